@@ -1,0 +1,77 @@
+// The format of a recording, and what the recorder and the replayer share.
+import { join } from "node:path";
+
+export const FORMAT = 1;
+
+/** One thing that happened, `after` milliseconds after the one before. */
+export interface RecordedStep {
+  after: number;
+  stdout?: string;
+  stderr?: string;
+  /** The CLI had been given this many lines in all, or the end of its input. */
+  stdin?: number | "end";
+  /** The CLI was sent this. With no `exit` or `killed` to follow, it ignored it. */
+  signal?: "SIGTERM";
+  exit?: number;
+  killed?: Deno.Signal;
+}
+
+export interface Recording {
+  format: typeof FORMAT;
+  harness: string;
+  /** The version of the CLI. */
+  version: string | null;
+  /** Written from the maker's documentation, not recorded from the binary. */
+  synthetic?: boolean;
+  /** One for each distinct command line. */
+  runs: { args: string[]; steps: RecordedStep[] }[];
+}
+
+export function readRecording(file: string | URL): Recording {
+  const recording = JSON.parse(new TextDecoder().decode(Deno.readFileSync(file)));
+  if (recording?.format !== FORMAT || !Array.isArray(recording.runs)) {
+    throw new Error(`${file} has format ${recording?.format}, and this release reads ${FORMAT}`);
+  }
+  return recording;
+}
+
+/** Replaces what differs from run to run: the private folder, the nonce and the given paths. */
+export function scrub(text: string, paths: Readonly<Record<string, string>>): string {
+  let clean = text.replace(/[^\s"'=]*[/\\]harnesses-[\da-f]{12}-[\da-f]{12}[/\\]?/g, "{private}/");
+  for (const [name, path] of Object.entries(paths)) {
+    // Some CLIs name a folder after a path, with other characters for its separators.
+    const pattern = path.split(/[^a-z\d]/i).join("(?:[^a-z\\d]|%2F)");
+    clean = clean.replace(new RegExp(pattern, "gi"), `{${name}}`);
+  }
+  return clean.replace(/\bharnesses-[\da-f]{12}\b/g, "harnesses-{nonce}");
+}
+
+/** Writes a program named `name` that runs a Deno script with `settings` as its first argument. */
+export function writeShim(dir: string, name: string, script: string, settings: object): string {
+  const encoded = Buffer.from(JSON.stringify(settings)).toString("base64url");
+  const words = [Deno.execPath(), "run", "-A", "--no-config", "--no-lock", "-q", script, encoded];
+  const windows = Deno.build.os === "windows";
+  const path = join(dir, windows ? `${name}.cmd` : name);
+  const text = windows
+    ? `@${words.map((word) => `"${word}"`).join(" ")} %*\r\n`
+    : `#!/bin/sh\nexec ${
+      words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")
+    } "$@"\n`;
+  Deno.writeTextFileSync(path, text, { mode: 0o755 });
+  return path;
+}
+
+export function shimSettings<T>(): T {
+  return JSON.parse(Buffer.from(Deno.args[0], "base64url").toString());
+}
+
+export function writeAll(
+  stream: { writeSync(bytes: Uint8Array): number },
+  bytes: Uint8Array,
+): void {
+  for (let at = 0; at < bytes.length;) at += stream.writeSync(bytes.subarray(at));
+}
+
+export function countLines(bytes: Uint8Array): number {
+  return bytes.reduce((count, byte) => count + Number(byte === 10), 0);
+}

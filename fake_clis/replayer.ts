@@ -1,0 +1,68 @@
+// Plays a recording back as if it were the CLI: its chunks, pauses, exit and answer to SIGTERM.
+import {
+  countLines,
+  readRecording,
+  type RecordedStep,
+  scrub,
+  shimSettings,
+  writeAll,
+  writeShim,
+} from "./recording.ts";
+
+interface Settings {
+  file: string;
+  /** The folder that stands for the recorded run's. The fake is written there. */
+  root: string;
+  /** The factor for the recorded pauses: 1 by default, 0 for none. */
+  pace?: number;
+}
+
+/** The path of the project's recording of a case. */
+export function recordingPath(harness: string, name: string): string {
+  return `${import.meta.dirname}/recordings/${harness}/${name}.json`;
+}
+
+/** Writes a fake CLI named `name`, and gives its path. */
+export function replayerFor(name: string, settings: Settings): string {
+  return writeShim(settings.root, name, import.meta.url, settings);
+}
+
+async function replay({ file, root, pace = 1 }: Settings, given: string[]): Promise<void> {
+  const { runs, version } = readRecording(file);
+  const args = given.map((arg) => scrub(arg, { root }));
+  const run = runs.find((run) => run.args.join("\0") === args.join("\0"));
+  if (!run && args.join() === "--version") return console.log(version);
+  if (!run) {
+    console.error(
+      `error: unexpected arguments ${JSON.stringify(args)}, which ${file} does not hold`,
+    );
+    Deno.exit(2);
+  }
+  const input = Deno.stdin.readable.values();
+  let lines = 0;
+  const play = async (steps: RecordedStep[]) => {
+    for (const step of steps) {
+      while (step.stdin === "end" || lines < (step.stdin ?? 0)) {
+        const { done, value } = await input.next();
+        if (done) break;
+        lines += countLines(value);
+      }
+      const pause = step.stdin === undefined ? step.after * pace : 0;
+      if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
+      for (const stream of ["stdout", "stderr"] as const) {
+        if (step[stream]) writeAll(Deno[stream], new TextEncoder().encode(step[stream]));
+      }
+      if (step.exit !== undefined) Deno.exit(step.exit);
+      if (step.killed) {
+        Deno.removeSignalListener("SIGTERM", onTerm), Deno.kill(Deno.pid, step.killed);
+      }
+    }
+  };
+  const signalled = run.steps.findIndex((step) => step.signal);
+  const onTerm = () => void play(run.steps.slice(signalled + 1));
+  if (signalled >= 0 && Deno.build.os !== "windows") Deno.addSignalListener("SIGTERM", onTerm);
+  setInterval(() => {}, 60_000);
+  await play(signalled < 0 ? run.steps : run.steps.slice(0, signalled));
+}
+
+if (import.meta.main) await replay(shimSettings(), Deno.args.slice(1));

@@ -1,0 +1,60 @@
+import { type Rig, without } from "../rig.ts";
+
+function hook(command: string) {
+  const hooks = [{ hooks: [{ type: "command", command }] }];
+  return { SessionStart: hooks, UserPromptSubmit: hooks };
+}
+
+export const rig: Rig = {
+  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  setup(site, scenes) {
+    const permissive = scenes.has("permissive");
+    const code = scenes.has("projectCode");
+    const mark = `touch '${site.projectMark}'`;
+    return {
+      env: { ANTHROPIC_BASE_URL: site.url, ANTHROPIC_API_KEY: "dummy" },
+      home: {
+        ".claude/settings.json": {
+          verbose: permissive,
+          enableAllProjectMcpServers: permissive,
+          permissions: {
+            allow: permissive ? ["Bash", "Write", "Edit", "Read", "mcp__probe"] : [],
+            defaultMode: permissive ? "acceptEdits" : undefined,
+            deny: [
+              ...scenes.has("userDeny") ? ["Read(**/secret.txt)"] : [],
+              ...scenes.has("userShellDeny") ? ["Bash(touch:*)"] : [],
+            ],
+          },
+          hooks: scenes.has("userHook") ? hook(`touch '${site.userMark}'`) : undefined,
+        },
+        ".claude.json": { mcpServers: permissive ? { probe: site.mcpServer } : {} },
+      },
+      project: {
+        ".claude/settings.json": {
+          permissions: { deny: scenes.has("projectDeny") ? ["Read(/secret.txt)"] : [] },
+          ...code ? { hooks: hook(mark), apiKeyHelper: `${mark}; echo dummy` } : {},
+        },
+        ".mcp.json": {
+          mcpServers: code ? { local: { command: "touch", args: [site.projectMark] } } : {},
+        },
+      },
+    };
+  },
+  calls: {
+    read: (file_path) => ({ name: "Read", input: { file_path } }),
+    write: (file_path) => ({ name: "Write", input: { file_path, content: "written" } }),
+    shell: (command) => ({ name: "Bash", input: { command } }),
+    mcp: (path) => ({ name: "mcp__probe__touch", input: { path } }),
+    fetch: (url) => ({ name: "WebFetch", input: { url, prompt: "Summarise" } }),
+    answer: (input) => ({ name: "StructuredOutput", input }),
+  },
+  readOnlyTools: ["Read", "Glob", "Grep", "DeferredToolPlaceholder"],
+  model: { option: "claude-sonnet-4-6", sent: '"model":"claude-sonnet-4-6"' },
+  effort: { option: "low", sent: '"effort":"low"' },
+  instructions: "CLAUDE.md",
+  plain: (args) =>
+    without(args, [
+      ...["--input-format", "stream-json", "--output-format", "stream-json"],
+      ...["--verbose", "--include-partial-messages"],
+    ]),
+};

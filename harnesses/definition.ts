@@ -1,0 +1,263 @@
+import type { Rig } from "./rig.ts";
+import type { Environment, JsonSchema, Mode, Model, ProgressEvent, RunError } from "./types.ts";
+
+/**
+ * Arguments with placeholders: `{value}` is the option's value, `{json}` that value as a JSON
+ * string, `{file}` the path of a private file that holds it. `{cwd}`, `{dir}` and `{nonce}` are the
+ * request's fields of those names. A value is never expanded again.
+ */
+export type Template = readonly string[];
+
+/** The arguments for an option, or a function that picks them by the value. */
+export type Flag = Template | ((value: string, request: Request) => Template);
+
+/**
+ * The options that a CLI honours. One that is absent is refused. An empty template means that the
+ * option needs no flag, or travels some other way (on stdin, or through `prepare`).
+ */
+export type Flags = Readonly<
+  Partial<Record<"model" | "effort" | "system" | "schema" | "addDirs" | "resume" | "images", Flag>>
+>;
+
+/** How a CLI enforces one mode. */
+export interface ModeSpec {
+  /** The first arguments. */
+  args: Template;
+  /** Arguments that keep the project's code out. `trustProject` replaces them with `trusted`. */
+  untrusted?: Template;
+  /** Arguments that load the project's code. Without them, `trustProject` is refused. */
+  trusted?: Template;
+  /** Variables to set, with the placeholders of a template. */
+  env?: Environment;
+  /** Files to write into the private folder, by name. */
+  files?: Readonly<Record<string, string>>;
+  /** Text that the mode adds to the system prompt. */
+  system?: string;
+  /** The only tools that may be offered or run. Any other stops the run with a `mode` error. */
+  tools?: readonly string[];
+  /** The oldest version that enforces the mode, where an older one would fail open. */
+  minVersion?: string;
+}
+
+/** The checked options of a process, as a definition sees them. */
+export interface Request {
+  /** The mode. */
+  mode: Mode;
+  /** The project directory, absolute. */
+  cwd: string;
+  /** The model. */
+  model?: string;
+  /** The reasoning effort. */
+  effort?: string;
+  /** All the text to add to the system prompt. */
+  system?: string;
+  /** The session to continue. */
+  resume?: string;
+  /** The schema, when the CLI is to be given it natively. */
+  schema?: JsonSchema;
+  /** Whether the project's code may load. */
+  trustProject: boolean;
+  /** More folders to read, absolute. */
+  addDirs: readonly string[];
+  /** The private folder for this process's files. */
+  readonly dir: string;
+  /** A random word that no configuration can have guessed. */
+  nonce: string;
+  /** The operating system, as `Deno.build.os` names it. */
+  os: string;
+}
+
+/** An attached image. */
+export interface Image {
+  /** Its absolute path. */
+  path: string;
+  /** Its type, found from its first bytes. */
+  mediaType: string;
+  /** Its content. */
+  base64: string;
+}
+
+/** What the user says in one turn. */
+export interface Message {
+  /** The text. */
+  prompt: string;
+  /** The attachments. */
+  images: readonly Image[];
+}
+
+/** A read-only view of the machine, handed to a definition so that it does no I/O itself. */
+export interface Host {
+  /** A variable as the CLI will see it. */
+  env(name: string): string | undefined;
+  /** The home directory as the CLI will see it. */
+  home(): string | undefined;
+  /** A regular file's text, or `undefined` when there is none. */
+  read(path: string): string | undefined;
+  /** The names in a directory, or none when it is missing. */
+  list(path: string): string[];
+  /** A path with its links resolved, or `undefined` when nothing is there. */
+  realPath(path: string): string | undefined;
+}
+
+/** What `prepare` adds to a process. Nothing in it is expanded. */
+export interface Preparation {
+  /** Arguments to follow the mode's. */
+  args?: readonly string[];
+  /** Variables to set or remove. */
+  env?: Environment;
+  /** Files for the private folder, by name. */
+  files?: Readonly<Record<string, string>>;
+  /** Text for the system prompt, ahead of the caller's. */
+  system?: string;
+  /** Warnings for the result. */
+  warnings?: readonly string[];
+  /** Why the run must not start, and what to do about it. */
+  refusal?: string;
+}
+
+/** What `vet` decides about a prompt. */
+export interface Vetting {
+  /** The prompt to send in its place. */
+  prompt?: string;
+  /** Warnings for the result. */
+  warnings?: readonly string[];
+  /** Why the prompt must not be sent, and what to do about it. */
+  refusal?: string;
+}
+
+/** What a parser makes of a CLI's output. */
+export type Report =
+  | ProgressEvent
+  /** The conversation's id, or the source of the credentials. */
+  | { type: "session"; id?: string; authSource?: string }
+  /** The model finished a message. `text`, its whole content, fills in for missing deltas. */
+  | { type: "message"; text?: string }
+  /** The tools that the CLI says the model has. */
+  | { type: "offered"; tools: readonly string[] }
+  /** This line shows only that the CLI is alive. */
+  | { type: "keepalive" }
+  /** The run must be stopped now. */
+  | { type: "fatal"; error: RunError }
+  /**
+   * The turn is over. `text` overrides the last message as the answer, and `output` is a native
+   * schema value. With `recovered`, the CLI's exit code is not held against the run.
+   */
+  | { type: "done"; text?: string; output?: unknown; error?: RunError; recovered?: boolean }
+  /** Live protocols: the process can take a prompt. */
+  | { type: "ready" }
+  /** Live protocols: write this value to stdin as one line of JSON. */
+  | { type: "send"; value: unknown };
+
+/** A JSON object. */
+export type Json = { readonly [key: string]: unknown };
+
+/** Reads one process's output. It keeps state, and does no I/O. */
+export interface Parser {
+  /** Takes one line of stdout. Returns `false` for a line that it does not know. */
+  event(event: Json): false | void;
+  /** Takes one line of stderr. */
+  stderr?(line: string): void;
+  /** Called after the last line, for a format with no final event. */
+  end?(): void;
+}
+
+/** A parser that also speaks, to a process that serves many turns. */
+export interface LiveParser extends Parser {
+  /** Begins the handshake that ends in a `ready` report. */
+  start(): void;
+  /** Begins a turn. */
+  prompt(message: Message): void;
+}
+
+/** One way to drive a CLI. */
+export interface Dialect {
+  /** The modes that the CLI enforces when driven this way. */
+  modes: Readonly<Partial<Record<Mode, ModeSpec>>>;
+  /** Arguments that choose the output format. */
+  format?: Template;
+  /** The flag for each option. */
+  flags?: Flags;
+  /** Adds what depends on the project or the user's configuration. */
+  prepare?(request: Request, host: Host): Preparation;
+}
+
+/** A protocol that keeps one process for a whole conversation. */
+export interface LiveDialect extends Dialect {
+  /** Makes the parser for one process. */
+  parser(report: (report: Report) => void, request: Request): LiveParser;
+}
+
+/** How a CLI lists its models. */
+export interface ModelListing {
+  /** The arguments that list all. */
+  args: Template;
+  /** The arguments that list the matches for `{value}`. Without them, ids are matched here. */
+  search?: Template;
+  /** Variables to set. */
+  env?: Environment;
+  /** Whether the command may run in the project, because it runs none of its code. */
+  inProject?: boolean;
+  /** Reads the output. Returns `undefined` when it is not a listing. */
+  parse(stdout: string): Model[] | undefined;
+}
+
+/** A native program behind an npm launcher. */
+export interface NativeBinary {
+  /** Where it may be. The first that exists is used. */
+  paths: readonly string[];
+  /** The variables that the launcher would have set. */
+  env?: Environment;
+}
+
+/** Everything that the runner knows about one CLI. */
+export interface HarnessDefinition extends Dialect {
+  /** Lowercase words joined by hyphens. */
+  id: string;
+  /** The product's name. */
+  name: string;
+  /** The program to look for on PATH. */
+  binary: string;
+  /** The command that installs it. */
+  install?: string;
+  /** The maker's npm package. Its manifest gives the version without a probe. */
+  package?: string;
+  /** Makes the version come from a probe even when the CLI is in its npm package. */
+  probeVersion?: boolean;
+  /** The arguments that print the version, `--version` by default. */
+  versionArgs?: Template;
+  /** The version that the contracts ran on. Absent when none ran on the real binary. */
+  provenVersion?: string;
+  /** Variables to set or remove in every process. */
+  env?: Environment;
+  /** Finds the program that the npm launcher in `packageDir` would start. */
+  native?(packageDir: string, target: { os: string; arch: string }): NativeBinary;
+  /** The last arguments. If they hold `{value}` or `{file}`, the prompt goes there, not on stdin. */
+  prompt?: Flag;
+  /** Encodes what goes on stdin. The prompt itself by default. */
+  stdin?(message: Message, request: Request): string;
+  /** Keeps a prompt from being run as a command or attaching files. */
+  vet?(prompt: string, request: Request, host: Host): Vetting;
+  /** Whether the `schema` flag takes this schema. Others are asked for in the prompt. */
+  takesSchema?(schema: JsonSchema): boolean;
+  /** Makes the parser for one process. Without it, all of stdout is the answer. */
+  parser?(report: (report: Report) => void, request: Request): Parser;
+  /**
+   * What the plain command prints: the last message, or all of them joined by `separator`, and
+   * then `end`. By default, the last message and a newline.
+   */
+  plain?: { separator?: string; end: string };
+  /** What `structured` keeps: every line (the default), or only the one that ends the turn. */
+  structured?: "events" | "result";
+  /** Whether a one-off run gives text as it is written, not only finished messages. */
+  streamsText?: boolean;
+  /** Whether the tools of a read-only run can reach the network, where that was checked. */
+  readOnlyNetwork?: Readonly<Partial<Record<"linux" | "darwin" | "windows", boolean>>>;
+  /** How to list the models. */
+  models?: ModelListing;
+  /** The protocol for `open` and `pool`. Modes that it lacks resume for each turn. */
+  live?: LiveDialect;
+  /** What a user should know, one sentence or two each, for `info` and the manual. */
+  limits?: readonly string[];
+  /** Loads what `verify` needs to run this CLI against the scripted model. */
+  rig?(): Promise<{ rig: Rig }>;
+}

@@ -1,0 +1,65 @@
+// Total accessors for a CLI's JSON: a value of the wrong type reads as missing.
+import type { Json } from "./definition.ts";
+import type { Usage } from "./types.ts";
+
+const EMPTY: Json = Object.freeze({});
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function obj(value: unknown): Json {
+  return isObject(value) ? value : EMPTY;
+}
+
+export function str(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+export function num(value: unknown): number | undefined {
+  return Number.isFinite(value) ? value as number : undefined;
+}
+
+export function objects(value: unknown): Json[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function strings(value: unknown): string[] {
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+}
+
+/** The value of a JSON text, or `undefined` when it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The text of a content field, which is a string or a list of typed blocks. */
+export function textOf(content: unknown, separator = ""): string {
+  return str(content) ??
+    objects(content).flatMap((block) => str(block.text) ?? []).join(separator);
+}
+
+/** Adds the numbers among `values`. With none, the sum is unknown. */
+export function sum(...values: unknown[]): number | undefined {
+  let total: number | undefined;
+  for (const value of values) if (num(value) !== undefined) total = (total ?? 0) + num(value)!;
+  return total;
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: sum(a.inputTokens, b.inputTokens),
+    cachedInputTokens: sum(a.cachedInputTokens, b.cachedInputTokens),
+    outputTokens: sum(a.outputTokens, b.outputTokens),
+    costUsd: sum(a.costUsd, b.costUsd),
+  };
+}
+
+/** A copy without the keys whose value is `undefined`. */
+export function defined<T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
+}

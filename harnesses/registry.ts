@@ -1,0 +1,108 @@
+import { refuse, show } from "../runner/errors.ts";
+import { Harness } from "../runner/harness.ts";
+import { type Candidate, compareAll, firstAnswer } from "../runner/several.ts";
+import { BUILT_IN } from "./built_in.ts";
+import { definitionProblem } from "./check.ts";
+import type { HarnessDefinition } from "./definition.ts";
+import type { InvokeOptions, InvokeResult } from "./types.ts";
+
+const harnesses = new Map(BUILT_IN.map((definition) => [definition.id, new Harness(definition)]));
+
+/**
+ * Gives the harness with this id, and throws for an unknown one.
+ *
+ * @example
+ * ```ts
+ * import { getHarness } from "@agntn/harnesses";
+ *
+ * const { text } = await getHarness("claude").invoke("Is this design sound?");
+ * ```
+ */
+export function getHarness(id: string): Harness {
+  return harnesses.get(id) ??
+    refuse(`Unknown harness ${show(id)}: the ids are ${[...harnesses.keys()].join(", ")}`);
+}
+
+/**
+ * Gives every harness, installed or not.
+ *
+ * @example
+ * ```ts
+ * import { listHarnesses } from "@agntn/harnesses";
+ *
+ * for (const harness of listHarnesses()) console.log(harness.id, await harness.detect());
+ * ```
+ */
+export function listHarnesses(): Harness[] {
+  return [...harnesses.values()];
+}
+
+/**
+ * Checks a definition and adds it. Throws when it is malformed or its id is taken.
+ *
+ * @example
+ * ```ts
+ * import { registerHarness } from "@agntn/harnesses";
+ *
+ * registerHarness({ id: "acme", name: "Acme", binary: "acme", modes: { agent: { args: [] } } });
+ * ```
+ */
+export function registerHarness(definition: HarnessDefinition): Harness {
+  const problem = definitionProblem(definition);
+  if (problem) refuse(`Cannot register the harness: ${problem}`);
+  if (harnesses.has(definition.id)) {
+    refuse(`Cannot register the harness: the id ${show(definition.id)} is taken`);
+  }
+  const harness = new Harness(definition);
+  harnesses.set(harness.id, harness);
+  return harness;
+}
+
+/** Reads a list of `id` or `id:model`. */
+export function candidates(ids: readonly string[]): Candidate[] {
+  if (!Array.isArray(ids) || ids.length === 0 || ids.some((id) => typeof id !== "string")) {
+    refuse(`Expected a list of harness ids: got ${show(ids)}`);
+  }
+  return ids.map((entry) => {
+    const [id, ...model] = entry.split(":");
+    return { harness: getHarness(id), model: model.length ? model.join(":") : undefined };
+  });
+}
+
+/**
+ * Asks several harnesses at once, and gives their results in order. An id may be `id:model`. One
+ * that is not installed gives a failed result with exit code 127. Agent mode is refused.
+ *
+ * @example
+ * ```ts
+ * import { compare } from "@agntn/harnesses";
+ *
+ * const results = await compare(["claude", "codex"], "Find the race", { readOnly: true });
+ * ```
+ */
+export async function compare<Output = unknown>(
+  ids: readonly string[],
+  prompt: string,
+  options: InvokeOptions<Output> = {},
+): Promise<InvokeResult<Output>[]> {
+  return await compareAll(candidates(ids), prompt, options) as InvokeResult<Output>[];
+}
+
+/**
+ * Asks harnesses in turn. It moves on when one is not installed or fails with `auth`, `rate_limit`
+ * or `network`, but never after a full agent has called a tool. Limits apply to each attempt.
+ *
+ * @example
+ * ```ts
+ * import { fallback } from "@agntn/harnesses";
+ *
+ * const { harness, text } = await fallback(["claude", "pi"], "Name this function");
+ * ```
+ */
+export async function fallback<Output = unknown>(
+  ids: readonly string[],
+  prompt: string,
+  options: InvokeOptions<Output> = {},
+): Promise<InvokeResult<Output>> {
+  return await firstAnswer(candidates(ids), prompt, options) as InvokeResult<Output>;
+}

@@ -1,0 +1,91 @@
+import type { RunError, TurnOptions } from "../harnesses/types.ts";
+
+/** How long a CLI may go on retrying with nothing to show for it. */
+const RETRY_BUDGET_MS = 5 * 60_000;
+
+export const ABORTED: RunError = { kind: "aborted", message: "The run was aborted" };
+
+/** The clocks and the signal of one turn. Each calls `stop` with its reason. */
+export class Limits {
+  readonly began: number = performance.now();
+  #lastOutput = this.began;
+  #lastProgress = this.began;
+  #authFailures = 0;
+  #retrying: RunError | undefined;
+  readonly #timers = new Map<string, ReturnType<typeof setTimeout>>();
+  readonly #signal: AbortSignal | undefined;
+  readonly #stop: (error: RunError) => void;
+  readonly #onAbort = () => this.#stop({ ...ABORTED });
+  #cleared = false;
+
+  constructor({ timeoutMs, signal }: TurnOptions, stop: (error: RunError) => void) {
+    this.#stop = stop;
+    this.#signal = signal;
+    signal?.addEventListener("abort", this.#onAbort);
+    if (!timeoutMs) return;
+    const message = `The run passed its deadline of ${timeoutMs} ms`;
+    this.after("deadline", timeoutMs, () => stop({ kind: "timeout", message }));
+  }
+
+  get silentMs(): number {
+    return Math.round(performance.now() - this.#lastOutput);
+  }
+
+  /** Starts the idle clock. It does not run while a call waits for its process. */
+  watchIdle(limitMs: number | undefined): void {
+    this.#lastProgress = performance.now();
+    if (!limitMs) return;
+    const check = () => {
+      const left = limitMs - (performance.now() - this.#lastProgress);
+      if (left > 0) this.after("idle", left, check);
+      else this.#stop({ kind: "timeout", message: `The run made no progress for ${limitMs} ms` });
+    };
+    check();
+  }
+
+  /** Notes output. A retry notice is output without progress. */
+  heard(progress: boolean): void {
+    this.#lastOutput = performance.now();
+    if (progress) this.#lastProgress = this.#lastOutput;
+  }
+
+  /** Notes a retry, and ends a run that cannot succeed. One 401 may be a token refresh. */
+  retried(error: RunError): void {
+    if (error.kind === "auth" && ++this.#authFailures > 1) return this.#stop(error);
+    if (!this.#retrying) {
+      this.after("retries", RETRY_BUDGET_MS, () => {
+        const { kind, message, status } = this.#retrying!;
+        this.#stop({
+          kind: kind === "auth" || kind === "rate_limit" ? kind : "network",
+          message: `The CLI retried for 5 minutes without progress: ${message}`,
+          ...status ? { status } : {},
+        });
+      });
+    }
+    this.#retrying = error;
+  }
+
+  /** Notes that the model finished something, which ends a series of retries. */
+  recovered(): void {
+    if (!this.#retrying) return;
+    this.#retrying = undefined;
+    this.#authFailures = 0;
+    this.cancel("retries");
+  }
+
+  after(name: string, ms: number, action: () => void): void {
+    this.cancel(name);
+    if (!this.#cleared) this.#timers.set(name, setTimeout(action, ms));
+  }
+
+  cancel(name: string): void {
+    clearTimeout(this.#timers.get(name));
+    this.#timers.delete(name);
+  }
+
+  clear(): void {
+    this.#cleared = true;
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.#signal?.removeEventListener("abort", this.#onAbort);
+  }
+}

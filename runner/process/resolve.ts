@@ -1,0 +1,54 @@
+import { isAbsolute, join } from "node:path";
+
+export interface Lookup {
+  os: string;
+  path: string;
+  /** Windows only: the extensions that make a file a program. */
+  pathExt?: string;
+}
+
+function isProgram(path: string, windows: boolean): boolean {
+  try {
+    const { isFile, mode } = Deno.statSync(path);
+    return isFile && (windows || (mode! & 0o111) !== 0);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Finds a program by name or absolute path, for detection and for the spawn alike. Relative PATH
+ * entries are skipped, since they would run a program out of the project. On Windows only PATHEXT
+ * names count, so npm's extensionless sh shim is never picked.
+ */
+export function findProgram(name: string, { os, path, pathExt }: Lookup): string | undefined {
+  const windows = os === "windows";
+  const extensions = (pathExt ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";").filter(Boolean);
+  const suffixes = !windows || extensions.some((end) => name.toLowerCase().endsWith(end))
+    ? [""]
+    : extensions;
+  const bases = isAbsolute(name) ? [name] : path.split(windows ? ";" : ":")
+    .map((dir) => windows ? dir.replaceAll('"', "") : dir)
+    .filter((dir) => isAbsolute(dir))
+    .map((dir) => join(dir, name));
+  return bases.flatMap((base) => suffixes.map((suffix) => base + suffix))
+    .find((candidate) => isProgram(candidate, windows));
+}
+
+/** Why `args` cannot be passed to `program` whole, if they cannot. */
+export function argumentProblem(
+  program: string,
+  args: readonly string[],
+  os: string,
+): string | undefined {
+  const batch = os === "windows" && /\.(cmd|bat)$/i.test(program);
+  if (batch && args.some((arg) => /[\r\n]/.test(arg))) {
+    return "an argument holds a line break, which a .cmd shim would cut; set binary to the program behind it";
+  }
+  const [size, limit] = os === "windows"
+    ? [args.reduce((total, arg) => total + arg.length + 3, program.length), batch ? 8191 : 32767]
+    : [args.reduce((most, arg) => Math.max(most, Buffer.byteLength(arg)), 0), 131071];
+  if (size > limit) {
+    return `the command line needs ${size} bytes where the system takes ${limit}; shorten the longest option`;
+  }
+}

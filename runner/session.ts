@@ -1,0 +1,99 @@
+import type { LiveParser, Parser, Report } from "../harnesses/definition.ts";
+import type { InvokeResult } from "../harnesses/types.ts";
+import { refuse } from "./errors.ts";
+import type { Plan } from "./plan.ts";
+import { Child } from "./process/child.ts";
+import { argumentProblem } from "./process/resolve.ts";
+import { type Program, spawnError } from "./program.ts";
+import { Reader } from "./reader.ts";
+import type { Turn } from "./turn.ts";
+
+/** One process of a CLI, wired to its parser. It serves one turn or, when live, many. */
+export class Session {
+  readonly plan: Plan;
+  readonly program: Program;
+  readonly reader: Reader;
+  readonly child: Child;
+  /** Live: resolves when the process can take a prompt. */
+  readonly ready: Promise<void>;
+  readonly exited: Promise<void>;
+  alive = true;
+  sessionId: string | undefined;
+  #finished: Promise<InvokeResult> | undefined;
+
+  private constructor(plan: Plan, program: Program, turn: Turn, undo: Promise<void>[]) {
+    const { definition, request, invocation: { args, env, files } } = plan;
+    const problem = argumentProblem(program.target, args, request.os);
+    if (problem) refuse(`Cannot start ${definition.id}: ${problem}`);
+    this.plan = plan;
+    this.program = program;
+    const ready = Promise.withResolvers<void>();
+    const exited = Promise.withResolvers<void>();
+    this.ready = ready.promise;
+    this.exited = exited.promise;
+    const dialect = turn.live ? definition.live! : definition;
+    const control = (report: Report) => {
+      if (report.type === "send") this.child.write(`${JSON.stringify(report.value)}\n`);
+      else if (report.type === "ready") ready.resolve();
+      else if (report.type === "session") this.sessionId = report.id || this.sessionId;
+    };
+    const reader = new Reader<Parser>(turn, (report) => dialect.parser?.(report, request), control);
+    this.reader = reader;
+    this.child = new Child(
+      { program: program.target, args, cwd: request.cwd, env: { ...env, ...program.env }, files },
+      {
+        stdout: (text) => reader.stdout(text),
+        stderr: (text) => reader.stderr(text),
+        exit: (status) => {
+          this.alive = false;
+          reader.turn.exited(status);
+          exited.resolve();
+        },
+      },
+      (cleanup) => undo.push(cleanup),
+    );
+  }
+
+  /** Spawns in the caller's tick. */
+  static async start(plan: Plan, program: Program, turn: Turn): Promise<Session> {
+    const undo: Promise<void>[] = [];
+    try {
+      return new Session(plan, program, turn, undo);
+    } catch (error) {
+      await Promise.all(undo);
+      throw spawnError(error, { definition: plan.definition, program, cwd: plan.request.cwd });
+    }
+  }
+
+  get protocol(): LiveParser {
+    return this.reader.parser as LiveParser;
+  }
+
+  /** Ends the process and all that it started, and gives its current turn's result. */
+  finish(): Promise<InvokeResult> {
+    return this.#finished ??= this.#finish();
+  }
+
+  async #finish(): Promise<InvokeResult> {
+    const { turn } = this.reader;
+    this.alive = false;
+    turn.end();
+    try {
+      // An agent may have been asked to start a server. Whether it succeeded shows only once its
+      // last output is read, so its group goes first and the rest waits for the verdict.
+      const mayLeave = this.plan.request.mode === "agent" && !turn.live && !turn.stopped;
+      const survivors = await this.child.stop(mayLeave);
+      this.reader.end();
+      const result = await turn.result();
+      if (survivors.length === 0) return result;
+      if (result.error) await this.child.stop(false);
+      else {
+        const names = survivors.map(({ name, pid }) => `${name} (pid ${pid})`);
+        result.warnings.push(`The agent left running: ${names.join(", ")}`);
+      }
+      return result;
+    } finally {
+      await this.child.release();
+    }
+  }
+}
