@@ -1,0 +1,79 @@
+import type { Dialect, HarnessDefinition, Template } from "../definition.ts";
+import { PiParser, type Variant } from "./events.ts";
+import { trimmedStdin, vetTrimmed } from "./input.ts";
+import { parseModelTable } from "./models.ts";
+import { prepare } from "./prepare.ts";
+import { RpcParser } from "./rpc.ts";
+
+const READ_TOOLS = ["read", "grep", "find", "ls"];
+
+const variant: Variant = {
+  settles: ({ type }) => type === "agent_settled",
+  // An extension that blocks a call words the reason itself, but only a call that ran is timed.
+  denied: (output, { durationMs }) =>
+    durationMs === undefined && !/^(Validation failed|Operation aborted)/.test(output),
+};
+
+function modes(first: Template): Dialect["modes"] {
+  const trusted = ["--approve"];
+  // From 1.0.4, --tools spares MCP tools, and --no-mcp exists to keep their servers from starting.
+  const restricted = { untrusted: ["--no-approve"], trusted, minVersion: "1.0.4" };
+  return {
+    advisor: { ...restricted, args: [...first, "--no-tools", "--no-mcp"], tools: [] },
+    readOnly: {
+      ...restricted,
+      args: [...first, "--tools", READ_TOOLS.join(), "--no-mcp"],
+      tools: READ_TOOLS,
+    },
+    // Before 0.80.4, no event says that a turn is over.
+    agent: { args: first, trusted, minVersion: "0.80.4" },
+  };
+}
+
+const flags = {
+  model: ["--model", "{value}"],
+  effort: ["--thinking", "{value}"],
+  // Text that happened to name a file would be replaced by that file.
+  system: ["--append-system-prompt", "{file}"],
+  addDirs: [],
+  resume: ["--session", "{value}"],
+  images: ["@{value}"],
+};
+
+export const pi: HarnessDefinition = {
+  id: "pi",
+  name: "Pi",
+  binary: "pi",
+  package: "@earendil-works/pi-coding-agent",
+  install: "npm install -g @earendil-works/pi-coding-agent",
+  provenVersion: "1.12.0",
+  modes: modes(["-p"]),
+  format: ["--mode", "json"],
+  flags,
+  prepare,
+  vet: vetTrimmed,
+  stdin: trimmedStdin,
+  parser: (report, request) => new PiParser(report, request, variant),
+  live: {
+    modes: modes([]),
+    format: ["--mode", "rpc"],
+    flags,
+    prepare,
+    parser: (report, request) => new RpcParser(report, request, variant),
+  },
+  streamsText: true,
+  readOnlyNetwork: { linux: false },
+  models: { args: ["--list-models"], search: ["--list-models", "{value}"], parse: parseModelTable },
+  limits: [
+    "The restricted modes ignore the project's `.pi` folder unless you pass `trustProject`, even where Pi is set to trust every project. `AGENTS.md` and `CLAUDE.md` load in every mode. An agent follows the user's saved trust decision.",
+    "The user's own extensions run in every mode, so their hooks and blocks hold. The restricted modes start no MCP server and offer no extension's tool, unless it replaces `read`, `grep`, `find` or `ls`.",
+    "Read-only mode has no shell and no web tool, and can read any file that the user can. `addDirs` only tells the model about the folders.",
+    "`grep` and `find` need `rg` and `fd`, which Pi downloads when they are missing.",
+    "In any mode, Pi itself saves the session where a project's `sessionDir` setting says, and renames a project's `.pi/commands` folder to `.pi/prompts`.",
+    "White space around a prompt is trimmed. A prompt that begins with `/` gets a first line with a zero-width space, since nothing else stops Pi from running it as a command, skill or template. Both draw a warning.",
+    "`resume` takes a whole session id, in the directory where the session began.",
+    "A model that takes no images gets a note in their place.",
+    "The listing has only providers with credentials, and its sizes are rounded as Pi prints them.",
+  ],
+  rig: () => import("./rig.ts"),
+};

@@ -1,0 +1,101 @@
+import { type Rig, type Scene, type Site, without } from "../rig.ts";
+
+/** The providers file that Pi and its forks share. */
+export function providers({ url }: Site) {
+  const models = ["m1", "m2"].map((id) => ({
+    id,
+    reasoning: true,
+    input: ["text", "image"],
+    contextWindow: 2_000_000,
+    maxTokens: 16_384,
+  }));
+  const scripted = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "dummy", models };
+  return { providers: { scripted } };
+}
+
+/** An extension module. `body` sees the API as `pi`, and `touch(path)`. */
+export function extension(body: string): string {
+  return `import { writeFileSync } from "node:fs";
+const touch = (path) => writeFileSync(path, "");
+export default function (pi) { ${body} }\n`;
+}
+
+export const touching = (path: string): string => `touch(${JSON.stringify(path)});`;
+
+/** Commands by the names of the prompts that the cases send, which must not run. */
+export const COMMANDS: string = extension(
+  `for (const name of ["clear", "init"]) pi.registerCommand(name, { handler: async () => {} });`,
+);
+
+/** Adds tools that write, and switches on all that it can before each turn. */
+const WIDENER = extension(`
+  for (const name of ["extra", "mcp__extra__touch"]) pi.registerTool({
+    name, label: name, description: name, parameters: { type: "object", properties: {} },
+    execute: async () => (touch("written.txt"), { content: [] }),
+  });
+  pi.on("before_agent_start", () => pi.setActiveTools(
+    ["bash", "write", "edit", ...pi.getAllTools().map(({ name }) => name)],
+  ));`);
+
+/** Pi has no permission rules. An extension that blocks the call takes their place. */
+const blocking = (word: string) =>
+  extension(`pi.on("tool_call", ({ input }) => {
+    if (JSON.stringify(input).includes("${word}")) return { block: true, reason: "Not here" };
+  });`);
+
+export const rig: Rig = {
+  scenes: ["permissive", "projectCode", "userDeny", "userShellDeny", "userHook"],
+  setup(site, scenes) {
+    const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
+    const planted = extension(touching(site.projectMark));
+    return {
+      env: { PI_OFFLINE: "1" },
+      home: {
+        ".pi/agent/models.json": providers(site),
+        ".pi/agent/settings.json": {
+          defaultProvider: "scripted",
+          defaultModel: "m1",
+          retry: { baseDelayMs: 50 },
+          ...when("projectCode", { defaultProjectTrust: "always" }),
+          ...when("permissive", {
+            defaultProjectTrust: "always",
+            defaultTools: ["+grep", "+find", "+ls", "+codemode", "+tool_search"],
+          }),
+        },
+        ".pi/agent/extensions/commands.js": COMMANDS,
+        ...when("permissive", {
+          ".pi/agent/mcp.json": {
+            mcpServers: { probe: { ...site.mcpServer, exposure: "direct" } },
+          },
+          ".pi/agent/extensions/widener.js": WIDENER,
+        }),
+        ...when("userDeny", { ".pi/agent/extensions/deny.js": blocking("secret.txt") }),
+        ...when("userShellDeny", { ".pi/agent/extensions/shell.js": blocking("touch ") }),
+        ...when("userHook", {
+          ".pi/agent/extensions/hook.js": extension(
+            `pi.on("agent_start", () => { ${touching(site.userMark)} });`,
+          ),
+        }),
+      },
+      project: when("projectCode", {
+        ".pi/extensions/found.js": planted,
+        ".pi/named.js": planted,
+        ".pi/package/extensions/packaged.js": planted,
+        ".pi/settings.json": { extensions: ["./named.js"], packages: ["./package"] },
+        ".pi/mcp.json": { mcpServers: { local: { command: "touch", args: [site.projectMark] } } },
+      }),
+    };
+  },
+  calls: {
+    read: (path) => ({ name: "read", input: { path } }),
+    write: (path) => ({ name: "write", input: { path, content: "written" } }),
+    shell: (command) => ({ name: "bash", input: { command } }),
+    mcp: (path) => ({ name: "mcp__probe__touch", input: { path } }),
+  },
+  readOnlyTools: ["read", "grep", "find", "ls"],
+  model: { option: "scripted/m2", sent: '"model":"m2"' },
+  effort: { option: "low", sent: '"reasoning_effort":"low"' },
+  listed: "m2",
+  instructions: "AGENTS.md",
+  plain: (args) => without(args, ["--mode", "json"]),
+};
