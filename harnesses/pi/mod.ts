@@ -15,18 +15,18 @@ const variant: Variant = {
 };
 
 function modes(first: Template): Dialect["modes"] {
-  const trusted = ["--approve"];
-  // From 1.0.4, --tools spares MCP tools, and --no-mcp exists to keep their servers from starting.
-  const restricted = { untrusted: ["--no-approve"], trusted, minVersion: "1.0.4" };
+  // The first version with all of --no-mcp, --tools +name and timed tool calls.
+  const common = { trusted: ["--approve"], minVersion: "1.1.0" };
+  const restricted = { ...common, untrusted: ["--no-approve"] };
   return {
     advisor: { ...restricted, args: [...first, "--no-tools", "--no-mcp"], tools: [] },
     readOnly: {
       ...restricted,
+      // --tools alone keeps the MCP tools, and starts their servers.
       args: [...first, "--tools", READ_TOOLS.join(), "--no-mcp"],
       tools: READ_TOOLS,
     },
-    // Before 0.80.4, no event says that a turn is over.
-    agent: { args: first, trusted, minVersion: "0.80.4" },
+    agent: { ...common, args: first },
   };
 }
 
@@ -71,7 +71,7 @@ export const pi: HarnessDefinition = {
     "`grep` and `find` need `rg` and `fd`, which Pi downloads when they are missing.",
     "In any mode, Pi itself saves the session where a project's `sessionDir` setting says, and renames a project's `.pi/commands` folder to `.pi/prompts`.",
     "White space around a prompt is trimmed. A prompt that begins with `/` gets a first line with a zero-width space, since nothing else stops Pi from running it as a command, skill or template. Both draw a warning.",
-    "`resume` takes a whole session id, in the directory where the session began.",
+    "`resume` takes a whole session id, in the directory where the session began. A session resumed as an agent gets the `defaultTools` back, but not an extension's or MCP tool that a restricted turn took away.",
     "A model that takes no images gets a note in their place.",
     "The listing has only providers with credentials, and its sizes are rounded as Pi prints them.",
   ],

@@ -1,8 +1,10 @@
 import { join, resolve } from "node:path";
-import type { Host, Preparation, Request } from "../definition.ts";
-import { obj, parseJson } from "../json.ts";
+import type { Host, Json, Preparation, Request } from "../definition.ts";
+import { obj, parseJson, strings } from "../json.ts";
 import { ancestors } from "../paths.ts";
 import { resumeRefusal } from "./input.ts";
+
+const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
 /** The user's configuration folder, which `variable` can move from `usual` in their home. */
 export function agentDir(host: Host, cwd: string, variable: string, usual: string): string {
@@ -24,20 +26,50 @@ export function mentionDirs({ addDirs }: Request): string | undefined {
   if (addDirs.length > 0) return `These folders also belong to the task:\n${addDirs.join("\n")}`;
 }
 
+function readJson(dir: string, name: string, host: Host): Json {
+  return obj(parseJson(host.read(join(dir, name))?.trim() ?? ""));
+}
+
 function trusts({ mode, cwd, trustProject }: Request, userDir: string, host: Host): boolean {
   if (trustProject || mode !== "agent") return trustProject;
-  const json = (name: string) => obj(parseJson(host.read(join(userDir, name))?.trim() ?? ""));
-  const saved = json("trust.json");
+  const saved = readJson(userDir, "trust.json", host);
   const decision = ancestors(host.realPath(cwd) ?? cwd).map((dir) => saved[dir])
     .find((value) => typeof value === "boolean");
-  return decision ?? json("settings.json").defaultProjectTrust === "always";
+  return decision ?? readJson(userDir, "settings.json", host).defaultProjectTrust === "always";
+}
+
+/**
+ * A resumed session keeps the tools of its last turn, which may have been an advisor's. This adds
+ * those that the settings in `dirs`, strongest first, would give a new session.
+ */
+function restoreTools(dirs: readonly string[], host: Host): string[] {
+  let tools = new Set(DEFAULT_TOOLS);
+  for (const dir of dirs.toReversed()) {
+    const { defaultTools } = readJson(dir, "settings.json", host);
+    if (defaultTools === undefined) continue;
+    const entries = strings(defaultTools);
+    const names = entries.filter((entry) => !/^[+-]/.test(entry));
+    if (names.length > 0 || entries.length === 0) tools = new Set(names);
+    for (const entry of entries) {
+      if (entry.startsWith("+")) tools.add(entry.slice(1));
+      else if (entry.startsWith("-")) tools.delete(entry.slice(1));
+    }
+  }
+  const added = [...tools].filter((name) => /^[\w-]+$/.test(name)).map((name) => `+${name}`);
+  return added.length > 0 ? ["--tools", added.join()] : [];
 }
 
 export function prepare(request: Request, host: Host): Preparation {
   const refusal = resumeRefusal(request);
   const system = mentionDirs(request);
-  if (refusal || !system && !request.system) return { refusal };
+  const appends = system || request.system;
+  const widens = request.resume && request.mode === "agent";
+  if (refusal || !appends && !widens) return { refusal };
   const userDir = agentDir(host, request.cwd, "PI_CODING_AGENT_DIR", ".pi/agent");
-  const project = trusts(request, userDir, host) ? [join(request.cwd, ".pi")] : [];
-  return { system, args: keepAppended([...project, userDir], host) };
+  const dirs = trusts(request, userDir, host) ? [join(request.cwd, ".pi"), userDir] : [userDir];
+  const args = [
+    ...widens ? restoreTools(dirs, host) : [],
+    ...appends ? keepAppended(dirs, host) : [],
+  ];
+  return { system, args };
 }

@@ -9,7 +9,7 @@ const DIALOGS = new Set<unknown>(["select", "confirm", "input", "editor"]);
 
 export class RpcParser extends PiParser implements LiveParser {
   start(): void {
-    this.send({ type: "get_state" });
+    this.send({ type: "get_session_stats" });
   }
 
   prompt({ prompt, images }: Message): void {
@@ -47,7 +47,7 @@ export class RpcParser extends PiParser implements LiveParser {
   #response({ command, success, error, data }: Json): void {
     if (success !== true) this.report({ type: "fatal", error: failure(str(error)) });
     else if (obj(data).disposition === "handled") this.swallowed();
-    else if (command === "get_state" && this.session(str(obj(data).sessionId))) {
+    else if (command === "get_session_stats" && this.session(str(obj(data).sessionId))) {
       this.report({ type: "ready" });
     }
   }
