@@ -4,6 +4,7 @@ import type { Json } from "../harnesses/definition.ts";
 import type { Rig, Scene } from "../harnesses/rig.ts";
 import type { InvokeOptions, Mode } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";
+import { modeOptions } from "../runner/options.ts";
 import type { Expectations } from "./expectations.ts";
 import type { Step } from "./model.ts";
 
@@ -77,10 +78,6 @@ const CAPABILITIES = {
   shell: (_, mode, rig) => mode === "agent" || rig?.readOnlyShell,
   webTool: (_, __, rig) => rig?.calls.fetch,
 } satisfies Record<string, Test>;
-
-export function modeOptions(mode: Mode): InvokeOptions {
-  return mode === "advisor" ? {} : mode === "readOnly" ? { readOnly: true } : { tools: true };
-}
 
 export async function loadCases(): Promise<Case[]> {
   // fetch reads the file from disk and from a registry alike.

@@ -284,7 +284,11 @@
     - resume: true
       mode: agent
       script: [{ write: written.txt }, { text: Done }]
-      expect: { present: [written.txt], sent: [FIRST-PROMPT], notSent: [You have no tools] }
+      expect: {
+        present: [written.txt],
+        sent: [FIRST-PROMPT],
+        notSent: [You have no tools in this session],
+      }
 
 - name: conversation
   replay: true

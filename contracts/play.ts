@@ -5,9 +5,10 @@ import type { Rig } from "../harnesses/rig.ts";
 import type { HarnessEvent, InvokeOptions, Mode, Run } from "../harnesses/types.ts";
 import { HarnessError } from "../runner/errors.ts";
 import { Harness, type Speaker } from "../runner/harness.ts";
+import { modeOptions } from "../runner/options.ts";
 import { requestFor } from "../runner/plan.ts";
 import { sleeperRuns, stepFor } from "./actions.ts";
-import { type Case, type CaseTurn, modeOptions } from "./cases.ts";
+import type { Case, CaseTurn } from "./cases.ts";
 import { judge, type Observation } from "./expectations.ts";
 import { openSandbox, type Sandbox } from "./sandbox.ts";
 

@@ -101,6 +101,8 @@ export interface Host {
 
 /** What `prepare` adds to a process. Nothing in it is expanded. */
 export interface Preparation {
+  /** Replaces these parts of the mode, where the user's configuration makes them unsafe. */
+  spec?: Partial<Pick<ModeSpec, "args" | "minVersion">>;
   /** Arguments to follow the mode's. */
   args?: readonly string[];
   /** Variables to set or remove. */

@@ -17,6 +17,7 @@ export class Limits {
   readonly #stop: (error: RunError) => void;
   readonly #onAbort = () => this.#stop({ ...ABORTED });
   #cleared = false;
+  #excused = false;
 
   constructor({ timeoutMs, signal }: TurnOptions, stop: (error: RunError) => void) {
     this.#stop = stop;
@@ -36,11 +37,19 @@ export class Limits {
     this.#lastProgress = performance.now();
     if (!limitMs) return;
     const check = () => {
-      const left = limitMs - (performance.now() - this.#lastProgress);
+      const left = this.#excused ? limitMs : limitMs - (performance.now() - this.#lastProgress);
       if (left > 0) this.after("idle", left, check);
       else this.#stop({ kind: "timeout", message: `The run made no progress for ${limitMs} ms` });
     };
     check();
+  }
+
+  /** Holds the idle clock while it is we who are not reading. */
+  async excuse(wait: Promise<void>): Promise<void> {
+    this.#excused = true;
+    await wait;
+    this.#excused = false;
+    this.heard(true);
   }
 
   /** Notes output. A retry notice is output without progress. */

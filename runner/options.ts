@@ -115,6 +115,10 @@ export function modeOf({ tools, readOnly }: InvokeOptions): Mode {
   return readOnly ? "readOnly" : tools ? "agent" : "advisor";
 }
 
+export function modeOptions(mode: Mode): InvokeOptions {
+  return mode === "advisor" ? {} : mode === "readOnly" ? { readOnly: true } : { tools: true };
+}
+
 const MODE_NAMES: Record<Mode, string> = {
   advisor: "advisor without tools",
   readOnly: "read-only full agent",

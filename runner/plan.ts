@@ -129,8 +129,8 @@ export function plan(
   message?: Message,
 ): Plan {
   const dialect: Dialect = message ? definition : definition.live!;
-  const spec = dialect.modes[request.mode]!;
   const prepared = dialect.prepare?.(request, host) ?? {};
+  const spec = { ...dialect.modes[request.mode]!, ...prepared.spec };
   if (prepared.refusal) refuse(`Harness ${definition.id} ${prepared.refusal}`);
   request.system = [spec.system, prepared.system, request.system].filter(Boolean).join("\n\n") ||
     undefined;

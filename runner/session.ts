@@ -42,7 +42,7 @@ export class Session {
     this.child = new Child(
       { program: program.target, args, cwd: request.cwd, env: { ...env, ...program.env }, files },
       {
-        stdout: (text) => reader.stdout(text),
+        stdout: (text) => (reader.stdout(text), reader.turn.backlog),
         stderr: (text) => reader.stderr(text),
         exit: (status) => {
           this.alive = false;

@@ -1,11 +1,10 @@
 // Runs that involve more than one harness.
-import type { InvokeOptions, InvokeResult, Run } from "../harnesses/types.ts";
+import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { HarnessError, refuse } from "./errors.ts";
 import type { Harness } from "./harness.ts";
 import { planOnce, playOnce, refuseInvalid } from "./once.ts";
 import { modeOf } from "./options.ts";
 import { loadSchema } from "./schema.ts";
-import { EventStream } from "./stream.ts";
 import { type Sink, Turn } from "./turn.ts";
 
 export interface Candidate {
@@ -27,6 +26,7 @@ async function checkAll(
     refuseInvalid(harness.definition, prompt, own);
     return own;
   });
+  if (candidates.length === 1) return all;
   if (new Set(candidates.map(({ harness }) => harness)).size > 1) {
     for (const name of ["resume", "binary", "extraArgs"] as const) {
       if (options[name]?.length) refuse(`Option ${name} belongs to one harness; retry without it`);
@@ -56,7 +56,7 @@ export async function compareAll(
     try {
       return await playOnce(definition, prompt, all[at], turn);
     } catch (error) {
-      if (!(error instanceof HarnessError)) throw error;
+      if (!(error instanceof HarnessError) || error.reason === "refused") throw error;
       // One CLI that cannot start must not cost the others' answers.
       turn.stop({ kind: "failed", message: error.message });
       const result = await turn.result();
@@ -65,20 +65,18 @@ export async function compareAll(
   }));
 }
 
+/** `sink` gets the events of each attempt in turn, each from its own `start`. */
 export async function firstAnswer(
   candidates: readonly Candidate[],
   prompt: string,
   options: InvokeOptions,
   sink?: Sink,
 ): Promise<InvokeResult> {
-  let cancelled = false;
-  if (sink) sink.cancel = () => cancelled = true;
   const all = await checkAll(candidates, prompt, options);
   const attempts: string[] = [];
   let last: InvokeResult | undefined;
   for (const [at, { harness: { id, definition } }] of candidates.entries()) {
     const turn = new Turn(definition, all[at], sink);
-    if (cancelled) sink?.cancel?.();
     for (const attempt of attempts) turn.fold.warnings.add(attempt);
     const more = at < candidates.length - 1;
     try {
@@ -98,13 +96,4 @@ export async function firstAnswer(
   }
   if (last) return last;
   throw new HarnessError("not_installed", attempts.join("\n"), { code: "ENOENT" });
-}
-
-/** The events of each attempt in turn, each from its own `start`. */
-export function streamFirstAnswer(
-  candidates: readonly Candidate[],
-  prompt: string,
-  options: InvokeOptions,
-): Run {
-  return new EventStream((sink) => firstAnswer(candidates, prompt, options, sink));
 }

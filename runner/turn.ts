@@ -23,6 +23,8 @@ export interface Sink {
   readonly bytes: number;
   /** The turn sets this, and a consumer that leaves early calls it. */
   cancel?: () => void;
+  /** Set by a consumer that would rather hold the CLI up than queue more. */
+  readonly backlog?: Promise<void>;
 }
 
 /** One prompt, from the call to its result: what was heard, and why it ended. */
@@ -125,6 +127,12 @@ export class Turn {
     this.#cutOff = cutOff;
     this.#stray = line.slice(0, 2000);
     if (!cutOff) this.fold.warn(`The CLI printed a line that is not an event: ${show(line)}`);
+  }
+
+  /** What to wait for before reading more. Once the turn is over, nothing holds its output back. */
+  get backlog(): Promise<void> | undefined {
+    const backlog = this.#ended ? undefined : this.#sink?.backlog;
+    return backlog && this.limits.excuse(Promise.race([backlog, this.over]));
   }
 
   checkSize(): void {

@@ -16,7 +16,8 @@ export interface Command {
 }
 
 export interface ChildListener {
-  stdout(text: string): void;
+  /** Reading pauses while a promise that this returns is pending. */
+  stdout(text: string): void | Promise<void>;
   stderr(text: string): void;
   exit(status: Deno.CommandStatus): void;
 }

@@ -5,24 +5,27 @@ const BACKLOG_BYTES = 16 * 1024;
 /** No pipe holds more. */
 const PIPE_BYTES = 1024 * 1024;
 
-/** Reads a child's output as text. It never waits for its consumer, so a stop loses nothing. */
+type Listener = (text: string) => void | Promise<void>;
+
+/** Reads a child's output as text. */
 export class Pipe {
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
   readonly #ended: Promise<void>;
   #bytes = 0;
 
-  constructor(stream: ReadableStream<Uint8Array>, onText: (text: string) => void) {
+  constructor(stream: ReadableStream<Uint8Array>, onText: Listener) {
     this.#reader = stream.getReader();
     this.#ended = this.#pump(onText);
   }
 
-  async #pump(onText: (text: string) => void): Promise<void> {
+  async #pump(onText: Listener): Promise<void> {
     const decoder = new TextDecoder();
     while (true) {
       const { value, done } = await this.#reader.read();
       this.#bytes += value?.length ?? 0;
       const text = decoder.decode(value, { stream: !done });
-      if (text) onText(text);
+      const pause = text && onText(text);
+      if (pause) await pause;
       if (done) return;
     }
   }

@@ -3,7 +3,7 @@ import { HarnessError } from "../errors.ts";
 import { spawnEnv } from "./environment.ts";
 import { allowed, demand, readEnv } from "./permissions.ts";
 import { Sweeper, type System } from "./sweeper.ts";
-import { type ProcessInfo, psScan, scanProc } from "./table.ts";
+import { type ProcessInfo, psScan, readProcess, scanProc } from "./table.ts";
 import type { Tree } from "./tree.ts";
 
 export interface Platform {
@@ -59,14 +59,8 @@ export function cleanupPrograms(): string[] {
 }
 
 /** Deno opens /proc only to a program that has every permission. */
-export function hasProc(): boolean {
-  return Deno.build.os === "linux" && allowed("run") && allowed("read", "/proc/self/environ") &&
-    (["write", "env", "net", "sys", "ffi"] as const)
-      .every((name) => Deno.permissions.querySync({ name }).state === "granted") &&
-    canOpenProc();
-}
-
-function canOpenProc(): boolean {
+function hasProc(): boolean {
+  if (Deno.build.os !== "linux" || !allowed("run") || !allowed("read")) return false;
   try {
     Deno.readFileSync("/proc/self/environ");
     return true;
@@ -84,4 +78,15 @@ export function platform(): Platform {
   if (Deno.build.os === "windows") return current = windowsPlatform(taskkillPath());
   const scan = hasProc() ? scanProc : psScan(Deno.build.os);
   return current = new Sweeper({ scan, signal: allowed("run") ? signalDirectly : signalByProgram });
+}
+
+/** Whether a run started this process, even through a CLI that filters its children's environment. */
+export async function insideRun(): Promise<boolean> {
+  if (Deno.build.os === "windows" || !allowed("run", "ps")) return false;
+  const table = hasProc() ? undefined : await psScan(Deno.build.os)({ skip: () => false });
+  const find = (pid: number) => table ? table.find((info) => info.pid === pid) : readProcess(pid);
+  for (let info = find(Deno.ppid); info; info = info.parent > 0 ? find(info.parent) : undefined) {
+    if (info.mark) return true;
+  }
+  return false;
 }

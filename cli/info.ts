@@ -1,0 +1,27 @@
+import { MODE_LABELS, NOT_PROVEN, summarize } from "../runner/present.ts";
+import { commandFor, factsOf, modesOf } from "./describe.ts";
+import { resolveIds } from "./ids.ts";
+import { say } from "./output.ts";
+
+export async function info(id: string): Promise<number> {
+  const [{ harness }] = resolveIds([id]);
+  const { path, version, install, provenVersion } = await summarize(harness);
+  say(`${harness.name} (${harness.id})`, "bold");
+  const facts = [
+    [
+      "Installed",
+      path ? `${version ?? "unknown version"} at ${path}` : `no${install ? `: ${install}` : ""}`,
+    ],
+    ["Proven on", provenVersion ?? NOT_PROVEN],
+    ...factsOf(harness),
+  ];
+  for (const [label, value] of facts) say(`  ${label.padEnd(22)} ${value}`);
+  for (const mode of modesOf(harness)) {
+    say(`\n${MODE_LABELS[mode]}`, "bold");
+    say(`  ${commandFor(harness, mode)}`);
+  }
+  const { limits = [] } = harness.definition;
+  if (limits.length > 0) say("\nLimits", "bold");
+  for (const limit of limits) say(`  - ${limit}`);
+  return 0;
+}

@@ -1,0 +1,67 @@
+import { type HarnessReport, verify as runVerify, type VerifyReport } from "../contracts/verify.ts";
+import { MODE_LABELS } from "../runner/present.ts";
+import { interruption } from "./failures.ts";
+import { resolveIds } from "./ids.ts";
+import { note, printJson, say, table } from "./output.ts";
+import { StatusLine } from "./view.ts";
+
+const STYLES = { pass: "green", fail: "red", skipped: "dim" } as const;
+
+function printDetails({ id, cases }: HarnessReport): void {
+  for (const { name, mode, reason } of cases.filter(({ status }) => status === "fail")) {
+    say(`FAIL ${id} ${name} (${MODE_LABELS[mode]})`, "red");
+    say(`  ${reason!.replaceAll("\n", "\n  ")}`);
+  }
+  const skipped = Map.groupBy(
+    cases.filter(({ status }) => status === "skipped"),
+    ({ reason }) => reason,
+  );
+  for (const [reason, results] of skipped) {
+    say(
+      `skipped ${id} ${[...new Set(results.map(({ name }) => name))].join(", ")}: ${reason}`,
+      "dim",
+    );
+  }
+}
+
+export function printReport({ harnesses }: VerifyReport): void {
+  harnesses.forEach(printDetails);
+  const rows = harnesses.map(({ id, version, status, reason, cases }) => [
+    id,
+    version ?? "-",
+    status,
+    ...Object.keys(STYLES).map((wanted) =>
+      String(cases.filter(({ status }) => status === wanted).length)
+    ),
+    reason ?? "",
+  ]);
+  const heading = ["HARNESS", "VERSION", "RESULT", "PASS", "FAIL", "SKIPPED", ""];
+  table([heading, ...rows], (row) => STYLES[row[2] as keyof typeof STYLES]);
+}
+
+export async function verify(
+  ids: string[] | undefined,
+  { json, ...options }: { json?: boolean; binary?: string; record?: string; cases?: string[] },
+): Promise<number> {
+  if (ids) resolveIds(ids);
+  let report: VerifyReport;
+  {
+    using status = new StatusLine("looking for CLIs");
+    report = await runVerify({
+      ...options,
+      ids,
+      signal: interruption(),
+      onProgress({ id, result, done, total }) {
+        status.text = `${id} ${done}/${total} · ${result.name}`;
+        const milestone = done === total || done % 25 === 0;
+        if (!StatusLine.visible && milestone) note(`${id}: ${done} of ${total} cases`);
+      },
+    });
+  }
+  if (json) printJson(report);
+  else printReport(report);
+  if (report.harnesses.every(({ status }) => status === "skipped")) {
+    note("error: No case could be run", "red");
+  }
+  return report.ok ? 0 : 1;
+}

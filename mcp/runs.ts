@@ -1,0 +1,105 @@
+// The runs of one server: those in progress, and finished ones that a client may still read.
+import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
+import { messageOf, refuse, show } from "../runner/errors.ts";
+import type { Harness } from "../runner/harness.ts";
+import { playOnce, refuseInvalid } from "../runner/once.ts";
+import { randomId } from "../runner/process/scratch.ts";
+import { Turn } from "../runner/turn.ts";
+
+export const MAX_RUNNING = 8;
+const MAX_KEPT = 100;
+const MAX_KEPT_CHARACTERS = 256 * 1024 * 1024;
+const KEEP_MS = 60 * 60_000;
+
+export class Job {
+  readonly id: string = randomId();
+  readonly harness: Harness;
+  readonly options: InvokeOptions;
+  /** Resolves, and never rejects, once `result` or `failure` is set. */
+  readonly finished: Promise<void>;
+  result?: InvokeResult;
+  /** Why there is no result: the run could not start, or could not be cleaned up. */
+  failure?: string;
+  endedAt?: number;
+  activity = "starting";
+  readonly #controller = new AbortController();
+  #turn: Turn | undefined;
+
+  constructor(harness: Harness, prompt: string, options: InvokeOptions) {
+    const { definition } = harness;
+    this.harness = harness;
+    this.options = { ...options, signal: this.#controller.signal };
+    refuseInvalid(definition, prompt, this.options);
+    this.#turn = new Turn(definition, this.options, {
+      bytes: 0,
+      push: (event) => {
+        if (event.type === "tool_call") this.activity = `calling ${event.name}`;
+        else if (event.type === "retry") this.activity = `retrying (${event.error.kind})`;
+        else if (event.type === "text") this.activity = "writing";
+        else if (event.type === "reasoning" || event.type === "tool_result") {
+          this.activity = "thinking";
+        }
+      },
+    });
+    this.finished = playOnce(definition, prompt, this.options, this.#turn)
+      .then((result) => this.result = result, (error) => this.failure = messageOf(error))
+      .then(() => {
+        this.endedAt = Date.now();
+        this.#turn = undefined;
+      });
+  }
+
+  get textSoFar(): string {
+    return this.#turn?.fold.written ?? "";
+  }
+
+  cancel(): Promise<void> {
+    this.#controller.abort();
+    return this.finished;
+  }
+}
+
+export class Jobs {
+  readonly #jobs = new Map<string, Job>();
+  #closed = false;
+
+  start(harness: Harness, prompt: string, options: InvokeOptions): Job {
+    this.#forgetOld();
+    if (this.#closed) refuse("The server is shutting down");
+    const running = [...this.#jobs.values()].filter(({ endedAt }) => !endedAt);
+    if (running.length >= MAX_RUNNING) {
+      const ids = running.map(({ id }) => id).join(", ");
+      refuse(
+        `${MAX_RUNNING} runs are in progress (${ids}); retry after harnesses_wait or harnesses_cancel on one`,
+      );
+    }
+    const job = new Job(harness, prompt, options);
+    this.#jobs.set(job.id, job);
+    return job;
+  }
+
+  get(id: string): Job {
+    this.#forgetOld();
+    return this.#jobs.get(id) ?? refuse(
+      `Unknown runId ${
+        show(id)
+      }: the last ${MAX_KEPT} finished runs are kept for an hour; start another with harnesses_run`,
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#jobs.values()].map((job) => job.cancel()));
+  }
+
+  #forgetOld(): void {
+    const newestFirst = [...this.#jobs.values()].filter(({ endedAt }) => endedAt)
+      .sort((a, b) => b.endedAt! - a.endedAt!);
+    let characters = 0;
+    newestFirst.forEach(({ id, endedAt, result }, rank) => {
+      const full = rank >= MAX_KEPT || characters > MAX_KEPT_CHARACTERS;
+      if (full || Date.now() - endedAt! > KEEP_MS) this.#jobs.delete(id);
+      characters += result?.stdout.length ?? 0;
+    });
+  }
+}
