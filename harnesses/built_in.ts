@@ -1,8 +1,16 @@
+import { antigravity } from "./antigravity/mod.ts";
 import { claude } from "./claude/mod.ts";
+import { cursor } from "./cursor/mod.ts";
 import type { HarnessDefinition } from "./definition.ts";
+import { omp } from "./omp/mod.ts";
 import { pi } from "./pi/mod.ts";
+import { primeAgent } from "./prime_agent/mod.ts";
 
 export const BUILT_IN: readonly HarnessDefinition[] = [
   claude,
   pi,
+  omp,
+  primeAgent,
+  antigravity,
+  cursor,
 ];

@@ -18,6 +18,8 @@ const ROUTINE = new Set<unknown>([
   ...["tool_execution_update", "auto_retry_end", "queue_update", "compaction_start"],
 ]);
 
+export const CANCELLED: RunError = { kind: "incomplete", message: "The turn was cancelled" };
+
 function usageOf(usage: Json): Usage {
   return {
     inputTokens: sum(usage.input, usage.cacheRead, usage.cacheWrite),
@@ -30,7 +32,7 @@ function usageOf(usage: Json): Usage {
 function errorOf({ stopReason, errorMessage, errorStatus }: Json): RunError | undefined {
   if (stopReason === "error") return failure(str(errorMessage), num(errorStatus));
   if (stopReason === "aborted") {
-    return { kind: "incomplete", message: str(errorMessage) || "The turn was cancelled" };
+    return { ...CANCELLED, message: str(errorMessage) || CANCELLED.message };
   }
   if (stopReason === "length") {
     return { kind: "incomplete", message: "The answer was cut off at the model's output limit" };
@@ -55,7 +57,7 @@ export class PiParser implements Parser {
   }
 
   event(event: Json): false | void {
-    if (this.#variant.settles(event)) return this.settle(event.aborted === true);
+    if (this.#variant.settles(event)) return this.settle(event.aborted ? CANCELLED : undefined);
     const id = str(event.toolCallId) ?? "";
     switch (event.type) {
       case "session":
@@ -111,9 +113,9 @@ export class PiParser implements Parser {
     this.report({ type: "fatal", error: { kind: "failed", message } });
   }
 
-  protected settle(aborted = false): void {
-    const { text, error = aborted ? errorOf({ stopReason: "aborted" }) : undefined } =
-      this.#verdict;
+  /** Ends the turn. `failed` is its error, unless the model's last message has its own. */
+  protected settle(failed?: RunError): void {
+    const { text, error = failed && { ...failed } } = this.#verdict;
     this.report({ type: "done", text, error });
   }
 

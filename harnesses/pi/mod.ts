@@ -1,4 +1,4 @@
-import type { Dialect, HarnessDefinition, Template } from "../definition.ts";
+import type { Dialect, Flags, HarnessDefinition, Template } from "../definition.ts";
 import { PiParser, type Variant } from "./events.ts";
 import { trimmedStdin, vetTrimmed } from "./input.ts";
 import { parseModelTable } from "./models.ts";
@@ -30,7 +30,7 @@ function modes(first: Template): Dialect["modes"] {
   };
 }
 
-const flags = {
+export const FLAGS: Flags = {
   model: ["--model", "{value}"],
   effort: ["--thinking", "{value}"],
   // Text that happened to name a file would be replaced by that file.
@@ -49,7 +49,7 @@ export const pi: HarnessDefinition = {
   provenVersion: "1.12.0",
   modes: modes(["-p"]),
   format: ["--mode", "json"],
-  flags,
+  flags: FLAGS,
   prepare,
   vet: vetTrimmed,
   stdin: trimmedStdin,
@@ -57,7 +57,7 @@ export const pi: HarnessDefinition = {
   live: {
     modes: modes([]),
     format: ["--mode", "rpc"],
-    flags,
+    flags: FLAGS,
     prepare,
     parser: (report, request) => new RpcParser(report, request, variant),
   },

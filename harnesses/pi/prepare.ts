@@ -14,10 +14,14 @@ export function agentDir(host: Host, cwd: string, variable: string, usual: strin
 
 /**
  * The flag that adds to the system prompt also stops the CLI from looking for APPEND_SYSTEM.md.
- * This names the one that it would have found, in the first of `dirs` that has one.
+ * This finds the one that it would have used, in the first of `dirs` that has one.
  */
+export function findAppended(dirs: readonly string[], host: Host): string | undefined {
+  return dirs.map((dir) => join(dir, "APPEND_SYSTEM.md")).find((path) => host.realPath(path));
+}
+
 export function keepAppended(dirs: readonly string[], host: Host): string[] {
-  const path = dirs.map((dir) => join(dir, "APPEND_SYSTEM.md")).find((path) => host.realPath(path));
+  const path = findAppended(dirs, host);
   return path ? ["--append-system-prompt", path] : [];
 }
 

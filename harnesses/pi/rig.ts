@@ -1,13 +1,15 @@
+import type { Json } from "../definition.ts";
 import { type Rig, type Scene, type Site, without } from "../rig.ts";
 
-/** The providers file that Pi and its forks share. */
-export function providers({ url }: Site) {
+/** The providers file that Pi and its forks share. `more` goes into each model. */
+export function providers({ url }: Site, more: Json = {}): Json {
   const models = ["m1", "m2"].map((id) => ({
     id,
     reasoning: true,
     input: ["text", "image"],
     contextWindow: 2_000_000,
     maxTokens: 16_384,
+    ...more,
   }));
   const scripted = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "dummy", models };
   return { providers: { scripted } };

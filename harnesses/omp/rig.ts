@@ -1,0 +1,60 @@
+import { COMMANDS, extension, providers, rig as pi, touching } from "../pi/rig.ts";
+import type { Rig, Scene } from "../rig.ts";
+
+const THINKING = { mode: "effort", efforts: ["low", "medium", "high"] };
+
+export const rig: Rig = {
+  ...pi,
+  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  setup(site, scenes) {
+    const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
+    const planted = extension(touching(site.projectMark));
+    const unread = { approval: { read: "deny" } };
+    return {
+      home: {
+        // JSON is YAML.
+        ".omp/agent/models.yml": providers(site, { thinking: THINKING }),
+        ".omp/agent/config.yml": {
+          modelRoles: { default: "scripted/m1" },
+          // This and always-ask would keep a bare run from starting afresh and doing its work.
+          autoResume: true,
+          tools: {
+            approvalMode: scenes.has("permissive") ? "yolo" : "always-ask",
+            ...when("userDeny", unread),
+          },
+          ...when("userShellDeny", {
+            bash: { patterns: [{ match: "touch *", approval: "deny" }] },
+          }),
+        },
+        ".omp/agent/extensions/commands.js": COMMANDS,
+        ...when("permissive", { ".omp/agent/mcp.json": { mcpServers: { probe: site.mcpServer } } }),
+        ...when("userHook", {
+          ".omp/agent/extensions/hook.js": extension(
+            `pi.on("agent_start", () => { ${touching(site.userMark)} });`,
+          ),
+        }),
+      },
+      project: {
+        ...when("projectDeny", { ".omp/config.yml": { tools: unread } }),
+        ...when("projectCode", {
+          ".omp/extensions/found.js": planted,
+          ".omp/hooks/pre/hook.js": planted,
+          ".omp/tools/tool.js": planted,
+          ".omp/mcp.json": {
+            mcpServers: { local: { command: "touch", args: [site.projectMark] } },
+          },
+          "bunfig.toml": 'preload = ["./preload.js"]\n',
+          "preload.js": `${planted}${touching(site.projectMark)}\n`,
+        }),
+      },
+    };
+  },
+  calls: {
+    ...pi.calls,
+    mcp: (path) => ({ name: "mcp__probe_touch", input: { path } }),
+    answer: (data) => ({ name: "yield", input: { data } }),
+  },
+  readOnlyTools: undefined,
+  // OMP finds out which reasoning options a new server takes by asking it a sum.
+  aside: ({ raw, tools }) => tools.length === 0 && raw.includes("17 times 23") ? "391" : undefined,
+};
