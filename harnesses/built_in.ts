@@ -1,5 +1,6 @@
 import { antigravity } from "./antigravity/mod.ts";
 import { claude } from "./claude/mod.ts";
+import { codex } from "./codex/mod.ts";
 import { cursor } from "./cursor/mod.ts";
 import type { HarnessDefinition } from "./definition.ts";
 import { omp } from "./omp/mod.ts";
@@ -8,6 +9,7 @@ import { primeAgent } from "./prime_agent/mod.ts";
 
 export const BUILT_IN: readonly HarnessDefinition[] = [
   claude,
+  codex,
   pi,
   omp,
   primeAgent,
