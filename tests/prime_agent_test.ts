@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import type { Json } from "../harnesses/definition.ts";
+import { primeAgent } from "../harnesses/prime_agent/mod.ts";
+import {
+  HOME,
+  hostWith,
+  listen,
+  piMessage,
+  piToolError,
+  PROJECT,
+  request,
+} from "./support/pure_harness.ts";
+
+const END = { type: "agent_end" };
+
+function refusal(name: string, content: string | Json, more: object = {}): string | undefined {
+  const asked = request({ mode: "advisor", ...more });
+  const host = hostWith({ [join(asked.cwd, ".prime/agent", name)]: content });
+  return primeAgent.prepare!(asked, host).refusal;
+}
+
+Deno.test("prime-agent: an advisor is refused where the project's code would run", () => {
+  assert.match(refusal("extensions/hook.js", "")!, /project's code.*trustProject/);
+  for (const key of ["extensions", "packages", "npmCommand"]) {
+    assert.match(refusal("settings.json", { [key]: ["./code"] })!, /settings\.json/);
+  }
+  assert.match(refusal("settings.json", "{ not JSON")!, /settings\.json/);
+});
+
+Deno.test("prime-agent: harmless settings, trust, an agent and the user's own code pass", () => {
+  assert.equal(refusal("settings.json", { theme: "dark", packages: [] }), undefined);
+  for (const more of [{ trustProject: true }, { mode: "agent" }, { cwd: HOME }]) {
+    assert.equal(refusal("extensions/hook.js", "", more), undefined);
+  }
+});
+
+Deno.test("prime-agent: system keeps APPEND_SYSTEM.md", () => {
+  const path = join(PROJECT, ".prime/agent/APPEND_SYSTEM.md");
+  const { args } = primeAgent.prepare!(request({ system: "Mine" }), hostWith({ [path]: "" }));
+  assert.deepEqual(args, ["--append-system-prompt", path]);
+});
+
+Deno.test("prime-agent: the turn ends with the output, unless a retry was cut short", () => {
+  const failed = piMessage("", { stopReason: "error", errorMessage: "429 slow down" });
+  const retried = [failed, END, { type: "auto_retry_start" }];
+  const answers = (...events: Json[]) => {
+    const { parser, feed, of } = listen(primeAgent);
+    feed(...events);
+    parser.end!();
+    return of("done").map(({ text, error }) => text ?? error?.kind);
+  };
+  assert.deepEqual(answers(failed, END), ["rate_limit"]);
+  assert.deepEqual(answers(...retried), []);
+  assert.deepEqual(answers(...retried, piMessage("Second try"), END), ["Second try"]);
+});
+
+Deno.test("prime-agent: an error in Python is not a denial", () => {
+  const { feed, of } = listen(primeAgent);
+  feed(piToolError("Tool ipython not found"), piToolError("NameError: x"));
+  assert.deepEqual(of("tool_result").map(({ denied }) => denied), [true, undefined]);
+});
