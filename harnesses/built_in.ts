@@ -4,6 +4,7 @@ import { codex } from "./codex/mod.ts";
 import { cursor } from "./cursor/mod.ts";
 import type { HarnessDefinition } from "./definition.ts";
 import { omp } from "./omp/mod.ts";
+import { opencode } from "./opencode/mod.ts";
 import { pi } from "./pi/mod.ts";
 import { primeAgent } from "./prime_agent/mod.ts";
 
@@ -14,5 +15,6 @@ export const BUILT_IN: readonly HarnessDefinition[] = [
   omp,
   primeAgent,
   antigravity,
+  opencode,
   cursor,
 ];

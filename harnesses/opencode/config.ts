@@ -1,0 +1,127 @@
+// Finds and reads the configuration files that OpenCode would load.
+import { join, parse } from "node:path";
+import type { Host, Json } from "../definition.ts";
+import { isObject, parseJson } from "../json.ts";
+import { ancestors } from "../paths.ts";
+
+/** One source of configuration. `config` is absent when the source cannot be parsed. */
+export interface Source {
+  name: string;
+  config?: Json;
+}
+
+export const INLINE = "OPENCODE_CONFIG_CONTENT";
+
+const FILES = ["opencode.json", "opencode.jsonc"];
+const STRING_OR_EXTRA = /("(?:[^"\\]|\\.)*"?)|\/\/[^\n\r]*|\/\*[^]*?(?:\*\/|$)|\{env:(\w+)\}/g;
+const STRING_OR_LAST_COMMA = /("(?:[^"\\]|\\.)*"?)|,(?=\s*[}\]])/g;
+
+/** Reads JSON with comments and trailing commas. Placeholders in strings are left to OpenCode. */
+export function source(name: string, text: string | undefined, host: Host): Source[] {
+  if (!text?.trim()) return [];
+  const bare = text.trim()
+    .replace(STRING_OR_EXTRA, (_, string, name) => string ?? (name && host.env(name) || " "))
+    .replace(STRING_OR_LAST_COMMA, "$1");
+  const config = parseJson(bare);
+  return [isObject(config) ? { name, config } : { name }];
+}
+
+function sourcesIn(dirs: readonly string[], host: Host, names = FILES): Source[] {
+  return dirs.flatMap((dir) => names.map((name) => join(dir, name)))
+    .flatMap((path) => source(path, host.read(path), host));
+}
+
+/** OpenCode's folder of one kind. It follows XDG on every system. */
+export function xdgDir(kind: "config" | "cache", host: Host): string {
+  const base = host.env(`XDG_${kind.toUpperCase()}_HOME`) || join(host.home() ?? "", `.${kind}`);
+  return join(base, "opencode");
+}
+
+/** The folders, other than the XDG one, that hold the user's own configuration. */
+function userDirs(host: Host): string[] {
+  const home = host.home();
+  return [home && join(home, ".opencode"), host.env("OPENCODE_CONFIG_DIR")]
+    .flatMap((dir) => dir && host.realPath(dir) || []);
+}
+
+function managedDir(os: string, host: Host): string {
+  if (os === "windows") return join(host.env("ProgramData") || "C:\\ProgramData", "opencode");
+  return os === "darwin" ? "/Library/Application Support/opencode" : "/etc/opencode";
+}
+
+/** The user's and the administrator's sources, weakest first. */
+export function userSources(os: string, host: Host): Source[] {
+  const named = host.env("OPENCODE_CONFIG");
+  const rules = host.env("OPENCODE_PERMISSION");
+  return [
+    ...sourcesIn([xdgDir("config", host)], host, ["config.json", ...FILES]),
+    ...named ? source(named, host.read(named), host) : [],
+    ...sourcesIn(userDirs(host), host),
+    ...source(INLINE, host.env(INLINE), host),
+    ...sourcesIn([managedDir(os, host)], host),
+    ...source("OPENCODE_PERMISSION", rules && `{"permission":${rules}}`, host),
+  ];
+}
+
+/** The root of the Git checkout that holds `dir`. */
+export function checkout(dir: string, host: Host): string | undefined {
+  return ancestors(dir).find((parent) => host.realPath(join(parent, ".git")));
+}
+
+/** Where OpenCode stops looking for a project's files, and where `read` patterns start. */
+export function worktree(dir: string, host: Host): string {
+  return checkout(dir, host) ?? parse(dir).root;
+}
+
+/** `dir` and the folders above it in its worktree, nearest first. */
+export function projectDirs(dir: string, host: Host): string[] {
+  const dirs = ancestors(dir);
+  return dirs.slice(0, dirs.indexOf(worktree(dir, host)) + 1);
+}
+
+function dotDirs(dirs: readonly string[], host: Host): string[] {
+  const own = userDirs(host);
+  return dirs.map((dir) => join(dir, ".opencode")).filter((dir) => {
+    return host.realPath(dir) && !own.includes(dir);
+  });
+}
+
+/** The project's sources in `dirs`, weakest first. */
+export function projectSources(dirs: readonly string[], host: Host): Source[] {
+  return sourcesIn([...dirs.toReversed(), ...dotDirs(dirs, host)], host);
+}
+
+/**
+ * A file or folder from which a run in `dir` would import a project's plugins. The search goes past
+ * `.git`, as OpenCode's does when that is not a working repository.
+ */
+export function findPlugins(dir: string, host: Host): string | undefined {
+  const dirs = ancestors(dir);
+  const folder = dotDirs(dirs, host).flatMap((dot) => [join(dot, "plugin"), join(dot, "plugins")])
+    .find((path) => host.list(path).some((name) => /\.[jt]s$/i.test(name)));
+  const lists = (value: unknown) => Array.isArray(value) && value.length > 0;
+  return folder ?? projectSources(dirs, host)
+    .find(({ config }) => !config || lists(config.plugin) || lists(config.plugins))?.name;
+}
+
+/** Merges as OpenCode does: objects deeply, with each key where it first appeared. */
+export function merge(...layers: readonly (Json | undefined)[]): Json {
+  const merged = new Map<string, unknown>();
+  for (const [key, value] of layers.flatMap((layer) => Object.entries(layer ?? {}))) {
+    const before = merged.get(key);
+    merged.set(key, isObject(before) && isObject(value) ? merge(before, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** Whether `text` fits a pattern in which `*` and `?` are the only special characters. */
+export function fits(text: string, pattern: string): boolean {
+  let [at, step, star, retry] = [0, 0, -1, 0];
+  while (at < text.length) {
+    if (pattern[step] === "*") [star, retry] = [++step, at];
+    else if (pattern[step] === "?" || pattern[step] === text[at]) [at, step] = [at + 1, step + 1];
+    else if (star < 0) return false;
+    else [at, step] = [++retry, star];
+  }
+  return /^\**$/.test(pattern.slice(step));
+}
