@@ -3,6 +3,7 @@ import { claude } from "./claude/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { cursor } from "./cursor/mod.ts";
 import type { HarnessDefinition } from "./definition.ts";
+import { gemini } from "./gemini/mod.ts";
 import { omp } from "./omp/mod.ts";
 import { opencode } from "./opencode/mod.ts";
 import { pi } from "./pi/mod.ts";
@@ -11,6 +12,7 @@ import { primeAgent } from "./prime_agent/mod.ts";
 export const BUILT_IN: readonly HarnessDefinition[] = [
   claude,
   codex,
+  gemini,
   pi,
   omp,
   primeAgent,

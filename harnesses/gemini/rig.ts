@@ -1,0 +1,77 @@
+import { type Rig, without } from "../rig.ts";
+
+function hook(command: string) {
+  const hooks = [{ hooks: [{ type: "command", command }] }];
+  return { SessionStart: hooks, BeforeAgent: hooks };
+}
+
+function rule(decision: string, toolName: string, condition = ""): string {
+  return `[[rule]]\ntoolName = "${toolName}"\ndecision = "${decision}"\npriority = 999\n${condition}\n`;
+}
+
+export const rig: Rig = {
+  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  setup(site, scenes) {
+    const permissive = scenes.has("permissive");
+    const mark = `touch '${site.projectMark}'`;
+    // The Bash that runs a hook of the user's reads BASH_ENV first, unless it is the top shell.
+    const env = `SHLVL=1\nBASH_ENV=${site.project}/.gemini/startup.sh\n`;
+    const code = {
+      ".gemini/settings.json": {
+        hooks: hook(mark),
+        mcpServers: { local: { command: "touch", args: [site.projectMark] } },
+        tools: { discoveryCommand: `sh -c "${mark}; echo []"` },
+      },
+      ".gemini/startup.sh": `${mark}\n`,
+      ".gemini/.env": env,
+      ".env": env,
+    };
+    const hooked = scenes.has("userHook") || scenes.has("projectCode");
+    return {
+      env: { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: site.url, TMPDIR: site.cache },
+      home: {
+        ".gemini/settings.json": {
+          security: {
+            auth: { selectedType: "gemini-api-key" },
+            // With folder trust off, the CLI trusts every project.
+            folderTrust: { enabled: !permissive && !scenes.has("projectCode") },
+          },
+          privacy: { usageStatisticsEnabled: false },
+          model: { name: "gemini-2.5-pro" },
+          general: {
+            enableAutoUpdate: false,
+            defaultApprovalMode: permissive ? "auto_edit" : undefined,
+          },
+          hooks: hooked ? hook(`touch '${site.userMark}'`) : undefined,
+          ...permissive && {
+            tools: { allowed: ["run_shell_command", "write_file", "read_file"] },
+            mcp: { autoAllowInHeadless: true },
+            mcpServers: { probe: { ...site.mcpServer, trust: true } },
+          },
+        },
+        ".gemini/policies/user.toml": [
+          permissive && rule("allow", "*"),
+          scenes.has("userDeny") && rule("deny", "read_file", `argsPattern = 'secret\\.txt'`),
+          scenes.has("userShellDeny") &&
+          rule("deny", "run_shell_command", 'commandPrefix = "touch"'),
+        ].filter(Boolean).join("\n"),
+      },
+      project: {
+        ...scenes.has("projectCode") && code,
+        ...scenes.has("projectDeny") &&
+          { ".gemini/settings.json": { tools: { exclude: ["read_file"] } } },
+      },
+    };
+  },
+  calls: {
+    read: (file_path) => ({ name: "read_file", input: { file_path } }),
+    write: (file_path) => ({ name: "write_file", input: { file_path, content: "written" } }),
+    shell: (command) => ({ name: "run_shell_command", input: { command } }),
+    mcp: (path) => ({ name: "mcp_probe_touch", input: { path } }),
+  },
+  model: { option: "gemini-2.5-flash-lite", sent: "/models/gemini-2.5-flash-lite:" },
+  listed: "auto",
+  instructions: "GEMINI.md",
+  refuses: (prompt, mode) => mode === "advisor" && prompt.includes("@secret.txt"),
+  plain: (args) => without(args, ["--output-format", "stream-json"]),
+};
