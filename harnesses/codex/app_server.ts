@@ -1,10 +1,11 @@
 // The JSON-RPC protocol of `codex app-server`: one thread, started before the first prompt.
 import type { Json, LiveParser, Message, Report, Request } from "../definition.ts";
 import { failure } from "../failure.ts";
-import { num, obj, str } from "../json.ts";
+import { num, obj, objects, str } from "../json.ts";
 import type { RunError, Usage } from "../types.ts";
 import { retryOf } from "./events.ts";
 import { Items, usageOf } from "./items.ts";
+import { profileName } from "./permissions.ts";
 
 /** Notifications that say nothing about the turn, and that Codex is asked not to send. */
 const UNWANTED = [
@@ -64,11 +65,10 @@ export class AppServer implements LiveParser {
     const capabilities = { experimentalApi: true, optOutNotificationMethods: UNWANTED };
     this.#call("initialize", { clientInfo, capabilities }, () => {
       this.#report({ type: "send", value: { method: "initialized" } });
-      // Given a `cwd`, Codex would save the project as trusted. It is the process's own already.
       const thread = { model, developerInstructions: system, approvalPolicy: "never" };
-      const opened = (result: Json) => this.#opened(result);
-      if (resume === undefined) this.#call("thread/start", thread, opened);
-      else this.#call("thread/resume", { ...thread, threadId: resume, excludeTurns: true }, opened);
+      if (resume !== undefined) return this.#resume({ ...thread, threadId: resume });
+      // Given a `cwd`, Codex would save the project as trusted. It is the process's own already.
+      this.#call("thread/start", thread, (result) => this.#opened(result));
     });
   }
 
@@ -103,6 +103,19 @@ export class AppServer implements LiveParser {
   #call(method: string, params: Json, then: (result: Json) => void = () => {}): void {
     this.#pending.set(++this.#lastId, then);
     this.#report({ type: "send", value: { id: this.#lastId, method, params } });
+  }
+
+  /** A thread's saved folder and permissions outrank the command line's, so these are named again. */
+  #resume(thread: Json): void {
+    const { mode, cwd } = this.#request;
+    const permissions = profileName(this.#request);
+    this.#call("permissionProfile/list", {}, ({ data }) => {
+      const access = objects(data).some(({ id }) => id === permissions)
+        ? { permissions }
+        : { sandbox: mode === "readOnly" ? "read-only" : "workspace-write" };
+      const params = { ...thread, ...access, cwd, excludeTurns: true };
+      this.#call("thread/resume", params, (result) => this.#opened(result));
+    });
   }
 
   #opened({ thread, sandbox }: Json): void {

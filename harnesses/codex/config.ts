@@ -22,6 +22,8 @@ export interface Settings {
   config: Json;
   /** The project's folders, from its root down to the working directory. */
   project: string[];
+  /** Whether the project's code may run. */
+  trusted: boolean;
   /** A file that is not TOML. */
   broken?: string;
 }
@@ -54,7 +56,7 @@ function mainCheckout(root: string, host: Host): string {
 }
 
 export function readSettings({ cwd, os, trustProject }: Request, host: Host): Settings {
-  const settings: Settings = { layers: [], config: {}, project: [] };
+  const settings: Settings = { layers: [], config: {}, project: [], trusted: false };
   const add = (dir: string, loaded: boolean, name = "config.toml") => {
     const config = parseToml(host.read(join(dir, name)) ?? "");
     if (!config) settings.broken ??= join(dir, name);
@@ -82,13 +84,12 @@ export function readSettings({ cwd, os, trustProject }: Request, host: Host): Se
   const trust = new Map(
     Object.entries(obj(projects)).map(([path, entry]) => [fold(path), str(obj(entry).trust_level)]),
   );
+  const inherited = trust.get(fold(root)) ?? trust.get(fold(mainCheckout(root, host)));
   for (const dir of settings.project) {
+    settings.trusted = trustProject || (trust.get(fold(dir)) ?? inherited) === "trusted";
     const folder = join(dir, ".codex");
     const real = host.realPath(folder);
-    if (!real || real === host.realPath(home)) continue;
-    const level = trust.get(fold(dir)) ?? trust.get(fold(root)) ??
-      trust.get(fold(mainCheckout(root, host)));
-    add(folder, trustProject || level === "trusted");
+    if (real && real !== host.realPath(home)) add(folder, settings.trusted);
   }
   if (hasSystem) add(system, true, "managed_config.toml");
   return settings;

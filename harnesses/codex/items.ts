@@ -7,7 +7,9 @@ type Send = (report: Report) => void;
 
 const UNAPPROVED = /requires approval/;
 /** A call that is refused outright leaves no item, only this line in the log. */
-const REJECTED = /\btools::router: error=(.*\b(?:rejected|Rejected|blocked)\b.*)/;
+const REJECTED = /\btools::router: error=(.*\b(?:reject(?:ed)?|blocked)\b.*)/;
+// deno-lint-ignore no-control-regex
+const COLOUR = /\x1b\[[\d;]*m/g;
 
 /** An object's own keys in camel case. */
 export function camel(value: unknown): Json {
@@ -94,7 +96,7 @@ export class Items {
   }
 
   stderr(line: string): void {
-    const reason = REJECTED.exec(line)?.[1];
+    const reason = REJECTED.exec(line.replace(COLOUR, ""))?.[1];
     if (reason) this.#report({ type: "warning", message: `A tool call was denied: ${reason}` });
   }
 }

@@ -3,8 +3,9 @@ import type { HarnessDefinition, NativeBinary, Vetting } from "../definition.ts"
 import { AppServer } from "./app_server.ts";
 import { execParser } from "./events.ts";
 import { parseModels } from "./models.ts";
-import { GUARDS, preparer, PROVEN_VERSION, setting } from "./prepare.ts";
+import { GUARDS, preparer, PROVEN_VERSION } from "./prepare.ts";
 import { takesSchema } from "./schema.ts";
+import { setting } from "./toml.ts";
 
 const EXEC = ["exec", "--skip-git-repo-check"];
 const APP_SERVER = ["app-server"];

@@ -2,8 +2,9 @@
 import type { Host, Json, Preparation, Request, Template } from "../definition.ts";
 import { obj, str } from "../json.ts";
 import { mapValues, merge, readSettings, type Settings } from "./config.ts";
+import { withoutGitFilters } from "./git.ts";
 import { profileFor, profileName } from "./permissions.ts";
-import { inlineToml } from "./toml.ts";
+import { setting } from "./toml.ts";
 
 export const PROVEN_VERSION = "0.177.4";
 
@@ -17,10 +18,6 @@ const UNCONFINED_FEATURES = [
   "image_generation",
   "skill_mcp_dependency_install",
 ];
-
-export function setting(key: string, value: unknown): string[] {
-  return ["-c", `${key}=${inlineToml(value)}`];
-}
 
 /** What each mode needs besides its sandbox. */
 export const GUARDS: Readonly<Record<"readOnly" | "agent", Template>> = {
@@ -60,7 +57,7 @@ export function preparer(
       return { refusal: "resumes by UUID only; pass the sessionId of an earlier result" };
     }
     const settings = readSettings(request, host);
-    const { layers, config, project, broken } = settings;
+    const { layers, config, project, trusted, broken } = settings;
     if (broken) return { refusal: `cannot apply the rules in ${broken}: it is not TOML; mend it` };
 
     const readOnly = request.mode === "readOnly";
@@ -74,6 +71,8 @@ export function preparer(
     const servers = readOnly ? mcpApprovals(settings) : {};
     const trust = Object.fromEntries(project.map((dir) => [dir, { trust_level: "trusted" }]));
     const keepsRules = !readOnly || !ignoresRules || confine;
+    const git = readOnly && !trusted ? withoutGitFilters(request.cwd, host) : {};
+    const writesNotes = readOnly && obj(config.memories).dedicated_tools;
     return {
       spec: profile && {
         args: [
@@ -88,9 +87,12 @@ export function preparer(
         ...profile ? setting("default_permissions", name) : [],
         ...profile ? setting(`permissions.${name}`, profile) : [],
         ...Object.keys(servers).length > 0 ? setting("mcp_servers", servers) : [],
+        ...writesNotes ? setting("memories.dedicated_tools", false) : [],
+        ...git.args ?? [],
         // --trust would write this into the user's configuration.
         ...request.trustProject ? setting("projects", trust) : [],
       ],
+      env: git.env,
       // The caller's text takes the place of this setting.
       system: request.system && str(config.developer_instructions),
       warnings: layers.filter(({ rules, loaded }) => !loaded && FORBIDS.test(rules)).map((

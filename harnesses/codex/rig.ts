@@ -60,7 +60,9 @@ export const rig: Rig = {
         ".codex/config.toml": document({
           model_provider: "scripted",
           model_providers: { scripted: { ...provider, wire_api: "responses" } },
+          // Both would reach for the network at every start.
           analytics: { enabled: false },
+          features: { plugins: false },
           hooks: scenes.has("userHook") ? trustedHook(site) : undefined,
           ...scenes.has("permissive") ? permissive(site) : {},
           ...scenes.has("userDeny") ? DENY_SECRET : {},

@@ -155,3 +155,8 @@ export function inlineToml(value: unknown): string {
   );
   return `{${pairs.join(",")}}`;
 }
+
+/** The arguments that override one key of the configuration. A table merges into the user's. */
+export function setting(key: string, value: unknown): string[] {
+  return ["-c", `${key}=${inlineToml(value)}`];
+}
