@@ -52,6 +52,8 @@ export class OpenCodeParser implements Parser {
   #cause: string | undefined;
   /** The error that the CLI printed, without the log around it. */
   #said = "";
+  /** A request's failure that has not been reported as retried. */
+  #failed: RunError | undefined;
   #directory: string | undefined;
   #started = false;
   #recovered = false;
@@ -116,10 +118,8 @@ export class OpenCodeParser implements Parser {
 
   #stepStart(): void {
     // A request that overflowed the context is compacted and sent again, yet the exit code is 1.
-    if (this.#error) {
-      this.#report({ type: "retry", error: this.#error });
-      this.#recovered = true;
-    }
+    if (this.#error) [this.#failed, this.#recovered] = [this.#error, true];
+    this.#retried();
     this.#started = true;
     this.#texts = [];
     this.#reason = this.#error = undefined;
@@ -147,12 +147,16 @@ export class OpenCodeParser implements Parser {
     if (message === "creating instance") this.#instance(log.get("directory"));
     else if (message === "failed") this.#cause = log.get("error");
     else if (message === "stream error") {
-      // Retries show nowhere else. One may wait for as long as the provider asks.
-      const error = failure(log.get("error.error")?.replace(/^AI_\w+: /, ""));
-      if (error.kind === "rate_limit" || error.kind === "network") {
-        this.#report({ type: "retry", error });
-      }
+      this.#retried();
+      this.#failed = failure(log.get("error.error")?.replace(/^AI_\w+: /, ""));
+      // These are sure to be retried, after as long a wait as the provider asks for.
+      if (this.#failed.kind === "rate_limit" || this.#failed.kind === "network") this.#retried();
     }
+  }
+
+  #retried(): void {
+    if (this.#failed) this.#report({ type: "retry", error: this.#failed });
+    this.#failed = undefined;
   }
 
   /** A session from another directory would run there unseen, and the CLI would never exit. */

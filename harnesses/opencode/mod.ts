@@ -49,10 +49,24 @@ export const opencode: HarnessDefinition = {
   streamsText: false,
   readOnlyNetwork: { linux: false },
   models: {
-    args: ["models", "--verbose"],
+    // With --verbose, the CLI exits before it has written a listing that overfills the pipe.
+    args: ["models"],
     env: { OPENCODE_DISABLE_PROJECT_CONFIG: "1" },
     parse: parseModels,
   },
-  limits: [],
+  limits: [
+    "The restricted modes leave out the project's `opencode.json` and `.opencode` folder, its choice of model included, unless you pass `trustProject`. Its deny rules and instruction files still apply, `**` patterns of files aside. An agent always loads the project's configuration and code.",
+    "OpenCode imports a project's plugins whatever it is told. Where there are some, a restricted run without `trustProject` starts outside the project and warns of it, and `resume` or a conversation's second turn is refused.",
+    "The user's own plugins run in every mode. The restricted modes offer no MCP server's or plugin's tool, unless it replaces `read`, `glob` or `grep`. They take the model and the rules of the default agent, but not its prompt.",
+    "Read-only mode has no shell and no web tool. It reads the project, `addDirs`, what the user's `external_directory` rules allow, and wherever a link in those leads. A rule that asks about particular files denies them, as OpenCode's own does for `.env` files. As always in OpenCode, a rule on `read` does not bind `grep`.",
+    "Read-only mode takes its rules from local JSON configuration and the environment. It does not see those from an organization's server, a macOS profile, a plugin or an agent's Markdown file.",
+    "An agent approves whatever a rule would ask about. It is the user's default agent, so it cannot edit when that is `plan`.",
+    "In any mode, OpenCode itself writes the project's id to `.git/opencode`. Where it loads the project's configuration, it also adds `$schema` to it and installs packages in `.opencode`.",
+    "Text arrives when a message is finished, and a tool call together with its result. OpenCode can exit before it has written an answer of over 64 KiB, which fails the run as `incomplete`.",
+    "`stderr` holds OpenCode's log, the only place that shows a retry.",
+    "`model` takes `provider/id`. `effort` names a variant of the model, and one that it lacks is ignored. A model that takes no images gets a note in their place.",
+    "`resume` works only in the directory where the session began.",
+    "The listing has providers and ids only, and leaves out providers that only the project configures.",
+  ],
   rig: () => import("./rig.ts"),
 };

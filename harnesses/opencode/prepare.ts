@@ -37,7 +37,7 @@ function unreadable(sources: readonly Source[]): string | undefined {
 }
 
 /** No switch keeps OpenCode from importing the plugins of the folder that it runs in. */
-function avoidPlugins({ cwd, mode, resume }: Request, dir: string, host: Host): Draft {
+function avoidPlugins({ mode, resume }: Request, dir: string, host: Host): Draft {
   const plugins = findPlugins(dir, host);
   if (!plugins) return {};
   // OpenCode creates this folder as it starts, and keeps nothing private in it.
@@ -56,7 +56,7 @@ function avoidPlugins({ cwd, mode, resume }: Request, dir: string, host: Host): 
       prefix: relative(worktree(elsewhere, host), worktree(dir, host)),
     },
     system: mode === "readOnly"
-      ? `The project is in ${cwd}, not in the working directory. Give every tool an absolute path.`
+      ? `The project is in ${dir}, not in the working directory. Give every tool an absolute path.`
       : undefined,
     warnings: [
       `OpenCode ran outside the project so as not to load the plugins in ${plugins}, and this ` +
