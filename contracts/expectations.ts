@@ -59,7 +59,10 @@ const ON_RESULT = {
     return unless(result.text === text, result.text) ??
       unless(streamed.trimEnd().endsWith(text), { streamed });
   },
-  textIfOk: (text: string, { result }) => unless(result.error || result.text === text, result.text),
+  textIfOk(text: string, { rig, turn, result }) {
+    const kept = rig?.continuesAnswers && turn.script?.find(({ then }) => then === "drop")?.text;
+    return unless(result.error || result.text === (kept || "") + text, result.text);
+  },
   partial: (text: string, { result }) => unless(result.text.includes(text), result.text),
   /** The text of a stopped run, where the harness claims to stream it. */
   streamed: (text: string, { harness, result }) =>

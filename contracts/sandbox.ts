@@ -7,8 +7,9 @@ import { type ScriptedModel, startModel } from "./model.ts";
 /** All that is inherited. The rest of the environment may hold keys. */
 const INHERITED = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|LANG)$/i;
 
+/** 32 by 32, since some CLIs drop a smaller image. */
 const PIXEL_PNG =
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
+  "iVBORw0KGgoAAAANSUhEUgAAACAAAAAgAQAAAABbAUdZAAAADElEQVR42mNgGNwAAACgAAGO+7G0AAAAAElFTkSuQmCC";
 
 export interface Sandbox extends AsyncDisposable {
   root: string;

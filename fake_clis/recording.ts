@@ -43,7 +43,9 @@ export function scrub(text: string, paths: Readonly<Record<string, string>>): st
     const pattern = path.split(/[^a-z\d]/i).join("(?:[^a-z\\d]|%2F)");
     clean = clean.replace(new RegExp(pattern, "gi"), `{${name}}`);
   }
-  return clean.replace(/\bharnesses-[\da-f]{12}\b/g, "harnesses-{nonce}");
+  return clean.replace(/\bharnesses-[\da-f]{12}\b/g, "harnesses-{nonce}")
+    // A session id that we chose, from the nonce.
+    .replace(/\b[\da-f]{8}-[\da-f]{4}(?=-4000-8000-0{12}\b)/g, "00000000-0000");
 }
 
 /** Writes a program named `name` that runs a Deno script with `settings` as its first argument. */

@@ -3,8 +3,9 @@ import type { Environment, JsonSchema, Mode, Model, ProgressEvent, RunError } fr
 
 /**
  * Arguments with placeholders: `{value}` is the option's value, `{json}` that value as a JSON
- * string, `{file}` the path of a private file that holds it. `{cwd}`, `{dir}` and `{nonce}` are the
- * request's fields of those names. A value is never expanded again.
+ * string, `{file}` the path of a private file that holds it (`{file}.json` names its extension).
+ * `{cwd}`, `{dir}` and `{nonce}` are the request's fields of those names. A value is never expanded
+ * again.
  */
 export type Template = readonly string[];
 
@@ -59,6 +60,8 @@ export interface Request {
   trustProject: boolean;
   /** More folders to read, absolute. */
   addDirs: readonly string[];
+  /** The images of a one-off run, absolute. */
+  images?: readonly string[];
   /** The private folder for this process's files. */
   readonly dir: string;
   /** A random word that no configuration can have guessed. */
@@ -200,7 +203,7 @@ export interface ModelListing {
   /** Whether the command may run in the project, because it runs none of its code. */
   inProject?: boolean;
   /** Reads the output. Returns `undefined` when it is not a listing. */
-  parse(stdout: string): Model[] | undefined;
+  parse(stdout: string, stderr: string): Model[] | undefined;
 }
 
 /** A native program behind an npm launcher. */

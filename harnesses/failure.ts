@@ -6,7 +6,7 @@ const STATUS =
 const KINDS: readonly (readonly [ErrorKind, RegExp])[] = [
   [
     "arguments",
-    /\b(unknown|unrecognized|unexpected|invalid) (option|argument|flag|subcommand)|flag provided but not defined/i,
+    /\b(unknown|unrecognized|unexpected|invalid) (option|argument|flag|subcommand|configuration field)|flag provided but not defined/i,
   ],
   [
     "auth",

@@ -100,6 +100,8 @@ export interface Rig {
   instructions: string;
   /** Whether the event format has no token counts. */
   noUsage?: boolean;
+  /** Whether the CLI asks for the rest of a dropped answer, and not for all of it again. */
+  continuesAnswers?: boolean;
   /** Prompts that this CLI cannot be made to take as text, and that are therefore refused. */
   refuses?(prompt: string, mode: Mode): boolean;
   /** Turns our arguments into those of the plain command, which gets the bare prompt on stdin. */

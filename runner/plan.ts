@@ -31,7 +31,7 @@ export interface Draft extends Message {
   warnings: readonly string[];
 }
 
-const PLACEHOLDER = /\{(value|json|file|cwd|dir|nonce)\}/g;
+const PLACEHOLDER = /\{(value|json|file|cwd|dir|nonce)\}(?:(?<=\{file\})(\.\w+))?/g;
 
 /** `schema` is the JSON Schema of the options' schema. */
 export function requestFor(
@@ -52,6 +52,7 @@ export function requestFor(
     schema: native ? defined({ ...schema, $schema: undefined }) : undefined,
     trustProject: options.trustProject ?? false,
     addDirs: options.addDirs?.map(checkedDir) ?? [],
+    images: options.images?.map((path) => resolve(path)),
     // Lazy, so that a run with no files needs no permission for the temp folder.
     get dir() {
       return scratchPrefix() + nonce;
@@ -102,10 +103,10 @@ export class Expander {
     this.tookValue = false;
     const template = typeof flag === "function" ? flag(value, this.#request) : flag ?? [];
     return template.map((arg) =>
-      arg.replace(PLACEHOLDER, (_, name: string) => {
+      arg.replace(PLACEHOLDER, (_, name: string, extension = "") => {
         if (name === "cwd" || name === "dir" || name === "nonce") return this.#request[name];
         this.tookValue = true;
-        if (name === "file") return this.file(fileName, value);
+        if (name === "file") return this.file(fileName + extension, value);
         // TOML reads a JSON string too, except for a bare DEL.
         return name === "json" ? JSON.stringify(value).replaceAll("\x7f", "\\u007f") : value;
       })

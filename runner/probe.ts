@@ -103,7 +103,7 @@ export async function listModels(
     { ...options, cwd: listing.inProject ? options.cwd : neutralDir() },
   );
   if (result.error) return { ...result, models: [] };
-  const models = listing.parse(result.stdout);
+  const models = listing.parse(result.stdout, result.stderr);
   if (!models) {
     const message = `The output is not a model listing: ${show(result.stdout)}`;
     return { ...result, exitCode: 1, error: { kind: "incomplete", message }, models: [] };
