@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { obj } from "../harnesses/json.ts";
 import { omp } from "../harnesses/omp/mod.ts";
 import {
   HOME,
@@ -9,6 +10,7 @@ import {
   piToolError,
   PROJECT,
   request,
+  SESSION,
 } from "./support/pure_harness.ts";
 
 const END = { type: "agent_end", isTerminal: true };
@@ -43,6 +45,28 @@ Deno.test("omp: an object schema is a flag in a one-off run, and an instruction 
   ]);
   assert.equal(omp.prepare!(request({ schema }), hostWith()).system, undefined);
   assert.match(omp.live!.prepare!(request({ schema }), hostWith()).system!, /"count"/);
+});
+
+Deno.test("omp: a resumed session gets system and addDirs in its first prompt", () => {
+  const more = { resume: SESSION, system: "Be brief", addDirs: ["/docs"] };
+  const message = { prompt: "Go on", images: [] };
+  assert.equal(omp.stdin!(message, request({ ...more, resume: undefined })), "Go on");
+  const restated = omp.stdin!(message, request(more));
+  assert.match(restated, /^Go on\n[^]*Be brief[^]*\/docs$/);
+  assert.match(omp.prepare!(request(more), hostWith()).warnings![0], /after the prompt/);
+
+  const { parser, of } = listen(omp.live!, more);
+  parser.prompt(message);
+  parser.prompt(message);
+  assert.deepEqual(of("send").map(({ value }) => obj(value).message), [restated, "Go on"]);
+});
+
+Deno.test("omp: a resumed session is told of a schema, and answers in text", () => {
+  const more = { resume: SESSION, schema };
+  assert.match(omp.prepare!(request(more), hostWith()).system!, /"count"/);
+  const { feed, of } = listen(omp, more);
+  feed(piMessage('{"count":3}'), END);
+  assert.equal(of("done")[0].text, '{"count":3}');
 });
 
 Deno.test("omp: the listing has chat models, without the sizes that are null", () => {

@@ -4,6 +4,7 @@ import { failure } from "../failure.ts";
 import { num, obj, str } from "../json.ts";
 import { CANCELLED, PiParser, type Variant } from "../pi/events.ts";
 import { RpcParser } from "../pi/rpc.ts";
+import { restate, yields } from "./prepare.ts";
 
 const DENIED =
   /^Tool (?:"[^"]*" (?:is blocked by|requires approval)|call denied by|execution was blocked|\S+ not found)/;
@@ -21,8 +22,8 @@ export class OmpParser extends PiParser {
   #complaint: string | undefined;
 
   constructor(report: (report: Report) => void, request: Request) {
-    super(report, request, { denied, settles: (event) => !request.schema && endsRun(event) });
-    this.#owesResult = request.schema !== undefined;
+    super(report, request, { denied, settles: (event) => !yields(request) && endsRun(event) });
+    this.#owesResult = yields(request);
   }
 
   override event(event: Json): false | void {
@@ -48,9 +49,12 @@ export class OmpParser extends PiParser {
 export class OmpRpcParser extends RpcParser {
   /** The prompt has its result, but a background job will yet wake the model. */
   #waiting = false;
+  /** The request, until the first prompt has carried its options. */
+  #unsaid: Request | undefined;
 
   constructor(report: (report: Report) => void, request: Request) {
     super(report, request, { denied, settles: () => false });
+    this.#unsaid = request;
   }
 
   override start(): void {
@@ -61,7 +65,9 @@ export class OmpRpcParser extends RpcParser {
 
   override prompt(message: Message): void {
     this.#waiting = false;
-    super.prompt(message);
+    const prompt = this.#unsaid ? restate(message.prompt, this.#unsaid) : message.prompt;
+    this.#unsaid = undefined;
+    super.prompt({ ...message, prompt });
   }
 
   override event(event: Json): false | void {

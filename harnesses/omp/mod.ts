@@ -1,16 +1,16 @@
-import type { Dialect, Flags, HarnessDefinition, Template } from "../definition.ts";
+import type { Dialect, Flags, HarnessDefinition, Json, Template } from "../definition.ts";
 import { isObject } from "../json.ts";
 import { OmpParser, OmpRpcParser } from "./events.ts";
 import { parseModels } from "./models.ts";
-import { prepare, prepareLive, vet } from "./prepare.ts";
+import { prepare, restate, vet, yields } from "./prepare.ts";
 
-function modes(first: Template): Dialect["modes"] {
+function modes(first: Template, settings: Json = {}): Dialect["modes"] {
   return {
     agent: {
       // Started in the home directory, OMP would move to the temp folder.
-      args: [...first, "--approval-mode=yolo", "--allow-home", "--config={dir}/fresh.yml"],
-      // With this setting on, every run would continue the project's latest session.
-      files: { "fresh.yml": "autoResume: false\n" },
+      args: [...first, "--approval-mode=yolo", "--allow-home", "--config={dir}/overlay.yml"],
+      // With autoResume on, every run would continue the project's latest session.
+      files: { "overlay.yml": JSON.stringify({ autoResume: false, ...settings }) },
     },
   };
 }
@@ -19,7 +19,7 @@ const flags: Flags = {
   model: ["--model={value}"],
   effort: ["--thinking={value}"],
   system: ["--append-system-prompt={file}"],
-  schema: ["--output-schema={file}"],
+  schema: (_, request) => yields(request) ? ["--output-schema={file}"] : [],
   addDirs: ["--add-dir={value}"],
   // Without --cwd, OMP would move to the session's own project and work there.
   resume: ["--resume={value}", "--cwd={cwd}"],
@@ -38,18 +38,21 @@ export const omp: HarnessDefinition = {
   modes: modes(["-p"]),
   format: ["--mode", "json"],
   flags,
-  prepare,
+  prepare: (request, host) => prepare(request, host, yields(request)),
   vet,
+  stdin: ({ prompt }, request) => restate(prompt, request),
   // OMP reads some other schemas as JSON Type Definitions, and refuses one that allows anything.
   takesSchema: (schema) =>
     schema.type === "object" && isObject(schema.properties) &&
     !/"\$(ref|dynamicRef)":/.test(JSON.stringify(schema)),
   parser: (report, request) => new OmpParser(report, request),
   live: {
-    modes: modes([]),
+    // A one-off run waits this long for MCP servers. RPC would begin without them after 250 ms.
+    modes: modes([], { mcp: { startupTimeoutMs: 30_000 } }),
     format: ["--mode", "rpc", "--no-ui"],
+    // The RPC mode refuses the schema flag.
     flags: { ...flags, schema: [] },
-    prepare: prepareLive,
+    prepare: (request, host) => prepare(request, host, false),
     parser: (report, request) => new OmpRpcParser(report, request),
   },
   streamsText: true,
@@ -64,8 +67,9 @@ export const omp: HarnessDefinition = {
     "Every tool call is approved, except those that the user's or the project's settings deny.",
     "A prompt that begins with `/`, or holds `/skill:`, gets a zero-width space so that no command runs. A file that it names with `@` is attached. Both draw a warning.",
     "`resume` takes a whole session id, in the directory where the session began. The `autoResume` setting is ignored.",
-    "With `system`, the text of `APPEND_SYSTEM.md` is kept, but its `@path` imports are not expanded.",
-    "In `open` and `pool`, a schema is an instruction to the model. In a one-off run, OMP enforces an object schema itself.",
+    "With `system`, the text of `APPEND_SYSTEM.md` is kept, less its relative `@path` imports. OMP expands an absolute `@path` in either.",
+    "A resumed session keeps its first system prompt while the model has that cached, so `system`, `addDirs` and `schema` are also put after the prompt, with a warning.",
+    "OMP enforces an object schema itself in a new one-off run. With `resume`, `open` or `pool`, a schema is an instruction to the model.",
     "The listing has only chat models of providers with credentials, and none that an extension adds.",
   ],
   rig: () => import("./rig.ts"),

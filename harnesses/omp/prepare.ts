@@ -2,14 +2,14 @@ import { join } from "node:path";
 import type { Host, Preparation, Request, Vetting } from "../definition.ts";
 import { vetMentions } from "../mentions.ts";
 import { resumeRefusal, shieldCommand } from "../pi/input.ts";
-import { agentDir, findAppended } from "../pi/prepare.ts";
+import { agentDir, findAppended, mentionDirs } from "../pi/prepare.ts";
 
 /** Unlike other commands, a skill is run from anywhere in a prompt. */
-const SKILL = /(?<=\s)\/skill:(?=\S)/g;
+const shieldSkills = (text: string) => text.replace(/(?<!\S)\/skill:(?=\S)/g, "\u200b$&");
 
 export function vet(prompt: string, request: Request, host: Host): Vetting {
   const { prompt: shielded = prompt, warnings = [] } = shieldCommand(prompt);
-  const sent = shielded.replace(SKILL, "\u200b$&");
+  const sent = shieldSkills(shielded);
   const skills = sent === shielded
     ? []
     : ['A zero-width space was put before "/skill:" to keep it from running as a command'];
@@ -25,17 +25,33 @@ function userDir({ cwd }: Request, host: Host): string {
     : agentDir(host, cwd, "PI_CODING_AGENT_DIR", `${root}/agent`);
 }
 
-/** OMP takes one addition to the system prompt, so APPEND_SYSTEM.md has to go into ours. */
-export function prepare(request: Request, host: Host, instruction?: string): Preparation {
-  const refusal = resumeRefusal(request);
-  if (refusal || !request.system && !instruction) return { refusal };
-  const path = findAppended([join(request.cwd, ".omp"), userDir(request, host)], host);
-  return { system: [path && host.read(path), instruction].filter(Boolean).join("\n\n") };
+/** A resumed session keeps its tools, so the one that carries a schema's value would be missing. */
+export function yields({ schema, resume }: Request): boolean {
+  return schema !== undefined && !resume;
 }
 
-/** The RPC mode has no schema flag. */
-export function prepareLive(request: Request, host: Host): Preparation {
-  const instruction = request.schema &&
+/** What a resumed session would miss: it keeps its system prompt while the model has that cached. */
+function missed(request: Request): string {
+  return request.resume ? [request.system, mentionDirs(request)].filter(Boolean).join("\n\n") : "";
+}
+
+/** The first prompt of a process, with all that could not go into the system prompt. */
+export function restate(prompt: string, request: Request): string {
+  const text = shieldSkills(missed(request));
+  return text ? `${prompt}\n\nStanding instructions for this session:\n${text}` : prompt;
+}
+
+/** `enforced` says that OMP is given the schema. If not, the model is told of it. */
+export function prepare(request: Request, host: Host, enforced: boolean): Preparation {
+  const refusal = resumeRefusal(request);
+  const instruction = request.schema && !enforced &&
     `Give each final answer as bare JSON that fits this schema:\n${JSON.stringify(request.schema)}`;
-  return prepare(request, host, instruction);
+  const warnings = request.resume && (instruction || missed(request))
+    ? ["A resumed session keeps its system prompt, so our additions were put after the prompt too"]
+    : [];
+  if (!request.system && !instruction) return { refusal, warnings };
+  // OMP takes one addition to the system prompt, so APPEND_SYSTEM.md has to go into ours.
+  const path = findAppended([join(request.cwd, ".omp"), userDir(request, host)], host);
+  const system = [path && host.read(path), instruction].filter(Boolean).join("\n\n");
+  return { refusal, warnings, system };
 }

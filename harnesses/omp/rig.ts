@@ -51,6 +51,8 @@ export const rig: Rig = {
   },
   calls: {
     ...pi.calls,
+    // OMP has `sh` and `sleep` built in, and they would start no process.
+    shell: (command) => pi.calls.shell(command.replace(/^sh /, "/bin/sh ")),
     mcp: (path) => ({ name: "mcp__probe_touch", input: { path } }),
     answer: (data) => ({ name: "yield", input: { data } }),
   },
