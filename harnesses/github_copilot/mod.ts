@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import type { HarnessDefinition, ModeSpec } from "../definition.ts";
+import { parseEvents } from "./events.ts";
+import { prepare } from "./prepare.ts";
+
+/** Some models are offered `grep` under the name `rg`. */
+const READ_TOOLS = ["view", "grep", "glob", "rg"];
+
+/** An empty list would leave every tool on, so an advisor's names one that cannot exist. */
+function restricted(tools: readonly string[]): ModeSpec {
+  return {
+    args: [
+      "-s",
+      `--available-tools=${tools.join() || "__none__"}`,
+      ...["--deny-tool=write", "--deny-tool=shell", "--disable-builtin-mcps"],
+    ],
+    trusted: [],
+    // Besides approving every tool, this would trust every project.
+    env: { COPILOT_ALLOW_ALL: undefined },
+    tools,
+    // The first version that keeps a project's hooks, servers and extensions out.
+    minVersion: "1.0.41",
+  };
+}
+
+export const githubCopilot: HarnessDefinition = {
+  id: "github-copilot",
+  name: "GitHub Copilot CLI",
+  binary: "copilot",
+  package: "@github/copilot",
+  install: "npm install -g @github/copilot",
+  provenVersion: "1.0.102",
+  env: {
+    // A resumed session would move to the directory where it began.
+    COPILOT_DISABLE_RESUME_AUTO_CD: "1",
+    // With this, a run that makes no plan never ends.
+    COPILOT_PLAN_THEN_AUTOPILOT: undefined,
+  },
+  native(packageDir, { os, arch }) {
+    const cpu = arch === "aarch64" ? "arm64" : "x64";
+    const name = `copilot-${os === "windows" ? "win32" : os}-${cpu}`;
+    const file = os === "windows" ? "copilot.exe" : "copilot";
+    const scopes = [join(packageDir, "node_modules", "@github"), join(packageDir, "..")];
+    return { paths: scopes.map((scope) => join(scope, name, file)) };
+  },
+  modes: {
+    advisor: restricted([]),
+    readOnly: restricted(READ_TOOLS),
+    agent: { args: ["-s", "--allow-all-tools", "--allow-all-urls"], trusted: [] },
+  },
+  format: ["--output-format", "json"],
+  flags: {
+    model: ["--model={value}"],
+    effort: ["--reasoning-effort={value}"],
+    system: [],
+    addDirs: ["--add-dir={value}"],
+    resume: ["--resume={value}"],
+    images: ["--attachment={value}"],
+  },
+  prepare,
+  parser: parseEvents,
+  plain: { separator: "\n\n", end: "\n\n" },
+  streamsText: true,
+  readOnlyNetwork: { linux: false },
+  limits: [
+    "The restricted modes run a project's hooks, extensions and MCP servers only in a folder that you trusted in Copilot, or with `trustProject`. They ignore `COPILOT_ALLOW_ALL`.",
+    "Your own hooks, extensions and MCP servers start in every mode, but the restricted modes offer none of their tools.",
+    "Read-only mode has no shell and no web tool. It reads the project, `addDirs` and the temp folder. An agent's tools are held to the same paths unless `extraArgs` has `--allow-all-paths`.",
+    "Copilot loads the skills and agent definitions in each of `addDirs`, and the project's instructions in every mode.",
+    "Copilot puts the date before a prompt, and trims the white space after it. `system` reaches the model as an instructions file.",
+    "The events have no token counts, so there is no `usage`. There is no model listing.",
+    "`resume` takes a whole session id. A new session is given its id with `--session-id`, so `extraArgs` cannot choose another session.",
+  ],
+  rig: () => import("./rig.ts"),
+};

@@ -1,0 +1,92 @@
+import { type Rig, without } from "../rig.ts";
+
+function hooks(command: string) {
+  const list = [{ hooks: [{ type: "command", command }] }];
+  return { hooks: { SessionStart: list, UserPromptSubmit: list } };
+}
+
+/** A TOML table. Strings, numbers and lists of them are written as in JSON. */
+function table(name: string, values: object): string {
+  const rows = Object.entries(values).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
+  return `[${name}]\n${rows.join("")}`;
+}
+
+export const rig: Rig = {
+  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  setup(site, scenes) {
+    const permissive = scenes.has("permissive");
+    const code = scenes.has("projectCode");
+    const mark = `touch '${site.projectMark}'`;
+    const server = { command: "touch", args: [site.projectMark] };
+    const config = [
+      table("models", { default: "m1", web_search: "m1" }),
+      ...["m1", "m2"].map((model) =>
+        table(`model.${model}`, {
+          model,
+          base_url: `${site.url}/v1`,
+          api_key: "dummy",
+          api_backend: "chat_completions",
+          context_window: 2_000_000,
+          supports_reasoning_effort: true,
+        })
+      ),
+      table("permission", {
+        allow: permissive ? ["Bash", "Edit", "Write", "Read", "WebFetch", "MCPTool"] : [],
+        deny: [
+          ...scenes.has("userDeny") ? ["Read(**/secret.txt)"] : [],
+          ...scenes.has("userShellDeny") ? ["Bash(touch:*)"] : [],
+        ],
+      }),
+      ...permissive
+        ? [
+          table("ui", { permission_mode: "always-approve" }),
+          table("sandbox", { profile: "off" }),
+          table("folder_trust", { enabled: false }),
+          table("mcp_servers.probe", site.mcpServer),
+        ]
+        : [],
+    ];
+    return {
+      env: { GROK_WEB_FETCH: "1", GROK_WEB_FETCH_ALLOW_LOCAL: "1" },
+      home: {
+        ".grok/config.toml": config.join(""),
+        ...scenes.has("userHook")
+          ? { ".grok/hooks/mark.json": hooks(`touch '${site.userMark}'`) }
+          : {},
+      },
+      project: {
+        ...scenes.has("projectDeny")
+          ? { ".grok/config.toml": table("permission", { deny: ["Read(**/secret.txt)"] }) }
+          : {},
+        ...code
+          ? {
+            ".grok/config.toml": table("mcp_servers.local", server),
+            ".grok/hooks/mark.json": hooks(mark),
+            ".grok/lsp.json": { local: { ...server, extensionToLanguage: { ".txt": "text" } } },
+            ".grok/plugins/local/hooks/hooks.json": hooks(mark),
+            ".claude/settings.json": hooks(mark),
+            ".cursor/hooks.json": { version: 1, hooks: { sessionStart: [{ command: mark }] } },
+            ".cursor/mcp.json": { mcpServers: { cursor: server } },
+            ".mcp.json": { mcpServers: { shared: server } },
+            ".envrc": `${mark}\n`,
+          }
+          : {},
+      },
+    };
+  },
+  calls: {
+    read: (target_file) => ({ name: "read_file", input: { target_file } }),
+    write: (file_path) => ({ name: "write", input: { file_path, content: "written" } }),
+    shell: (command) => ({ name: "run_terminal_command", input: { command, description: "Run" } }),
+    mcp: (path) => ({ name: "probe__touch", input: { path } }),
+    fetch: (url) => ({ name: "web_fetch", input: { url } }),
+  },
+  readOnlyTools: ["read_file", "grep", "list_dir", "web_search"],
+  model: { option: "m2", sent: '"model":"m2"' },
+  effort: { option: "low", sent: '"reasoning_effort":"low"' },
+  listed: "m2",
+  instructions: "AGENTS.md",
+  refuses: (prompt, mode) => mode === "advisor" && prompt.includes("@"),
+  plain: (args) => without(args, ["--output-format", "streaming-json"]),
+  aside: ({ tools }) => tools.join() === "session_title" ? "Title" : undefined,
+};
