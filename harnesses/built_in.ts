@@ -10,6 +10,7 @@ import { omp } from "./omp/mod.ts";
 import { opencode } from "./opencode/mod.ts";
 import { pi } from "./pi/mod.ts";
 import { primeAgent } from "./prime_agent/mod.ts";
+import { qwen } from "./qwen/mod.ts";
 
 export const BUILT_IN: readonly HarnessDefinition[] = [
   claude,
@@ -22,5 +23,6 @@ export const BUILT_IN: readonly HarnessDefinition[] = [
   antigravity,
   opencode,
   githubCopilot,
+  qwen,
   cursor,
 ];
