@@ -7,19 +7,22 @@ const MAX_LOOKUPS = 2000;
 const MAX_PATH_LENGTH = 4096;
 const MAX_NAMED = 3;
 
-/** CLIs disagree on where a mention ends, so every reading counts. Each pattern is linear. */
+/** CLIs disagree on where a mention starts and ends, so every reading counts. Each pattern is linear. */
 const MENTIONS = [
   /@(\S+)/g,
   /@([^\s@]+)/g,
   /@((?:\\.|[^ \t\r\n,;!?()[\]{}"'`])+)/g,
+  /(?<!\\)@((?:\\.|[^ \t\r\n,;!?()[\]{}"'`])+)/g,
   /@"([^"]+)(?=")/g,
   /@'([^']+)(?=')/g,
 ];
 const CLOSING = /(?<![)\]}>.,;:!?"'`])[)\]}>.,;:!?"'`]+$/;
+const STRAY = /(?<![()[\]{}"',;!.])[()[\]{}"',;!.]+$/;
 const TRIMS: readonly ((text: string) => string)[] = [
   (text) => text.trim().replace(/^[`"'([{<]+/, ""),
   (text) => text.replace(/(?<!\.)\.+$/, ""),
   (text) => text.replace(CLOSING, ""),
+  (text) => text.replace(STRAY, ""),
   (text) => text.replace(/(?::|#L?)\d[^]*/i, ""),
   (text) => text.replace(/^[()[\]{}"',;!.]+/, ""),
 ];
@@ -41,12 +44,12 @@ export interface Mentions {
 }
 
 function readings(prompt: string): Set<string> {
+  const texts = new Set<string>();
+  for (const pattern of MENTIONS) for (const [, text] of prompt.matchAll(pattern)) texts.add(text);
   const raw = new Set<string>();
-  for (const pattern of MENTIONS) {
-    for (const [, text] of prompt.matchAll(pattern)) {
-      const plain = text.replace(/\\(.)/g, "$1");
-      for (const reading of [text, plain, ...plain.split(/\s+/)]) raw.add(reading);
-    }
+  for (const text of texts) {
+    const plain = text.replace(/\\(.)/g, "$1");
+    for (const reading of [text, plain, ...plain.split(/\s+/)]) raw.add(reading);
   }
   const names = new Set<string>();
   for (let name of raw) {
