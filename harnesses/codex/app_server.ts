@@ -17,6 +17,8 @@ const UNWANTED = [
   "turn/diff/updated",
 ];
 
+type Handler = (reply: Json) => void;
+
 const NO_USAGE: Usage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
 
 function statusOf(error: Json): number | undefined {
@@ -42,7 +44,7 @@ export class AppServer implements LiveParser {
   readonly #report: (report: Report) => void;
   readonly #request: Request;
   readonly #items: Items;
-  readonly #pending = new Map<unknown, (result: Json) => void>();
+  readonly #pending = new Map<unknown, { then: Handler; failed: Handler }>();
   /** What `ready` waits for: MCP servers by name, and the handshake. */
   readonly #starting = new Set<unknown>([this]);
   #lastId = 0;
@@ -87,11 +89,10 @@ export class AppServer implements LiveParser {
 
   event({ id, method, params, result, error }: Json): false | void {
     if (typeof method !== "string") {
-      const then = this.#pending.get(id);
-      if (!then) return false;
+      const call = this.#pending.get(id);
+      if (!call) return false;
       this.#pending.delete(id);
-      if (!error) return then(obj(result));
-      return this.#report({ type: "fatal", error: failure(str(obj(error).message)) });
+      return error ? call.failed(obj(error)) : call.then(obj(result));
     }
     if (id === undefined) return this.#notice(method, obj(params));
     // Nobody is there to approve or answer, and a request left open would hang the turn.
@@ -100,8 +101,14 @@ export class AppServer implements LiveParser {
     this.#report({ type: "warning", message: `Codex's request ${method} was denied` });
   }
 
-  #call(method: string, params: Json, then: (result: Json) => void = () => {}): void {
-    this.#pending.set(++this.#lastId, then);
+  #call(
+    method: string,
+    params: Json,
+    then: Handler = () => {},
+    failed: Handler = ({ message }) =>
+      this.#report({ type: "fatal", error: failure(str(message)) }),
+  ): void {
+    this.#pending.set(++this.#lastId, { then, failed });
     this.#report({ type: "send", value: { id: this.#lastId, method, params } });
   }
 
@@ -127,15 +134,17 @@ export class AppServer implements LiveParser {
     }
     const threadId = this.#threadId = str(obj(thread).id);
     this.#report({ type: "session", id: threadId });
+    // A resumed thread keeps the instructions that it began with, so new ones go in as a message.
+    // An item of no known type never reaches the model, but makes Codex build and save the thread's
+    // context now, which is a fifth of a first turn.
+    const instructs = resume !== undefined && system !== undefined;
+    const item = instructs
+      ? { type: "message", role: "developer", content: [{ type: "input_text", text: system }] }
+      : { type: "other" };
+    // By the time of the reply, each MCP server has said that it is starting.
     const settled = () => this.#settle(this);
-    if (resume !== undefined && system !== undefined) {
-      // A resumed thread keeps the instructions that it began with.
-      const content = [{ type: "input_text", text: system }];
-      const items = [{ type: "message", role: "developer", content }];
-      return this.#call("thread/inject_items", { threadId, items }, settled);
-    }
-    // By the time of this reply, each MCP server has said that it is starting.
-    this.#call("thread/loaded/list", {}, settled);
+    const params = { threadId, items: [item] };
+    this.#call("thread/inject_items", params, settled, instructs ? undefined : settled);
   }
 
   #settle(what: unknown): void {
@@ -167,9 +176,11 @@ export class AppServer implements LiveParser {
         return report({ type: "done", error: errorOf(obj(params.turn)) });
       case "error": {
         const error = obj(params.error);
-        const message = str(error.message) ?? "";
-        if (params.willRetry !== true) return report({ type: "warning", message });
-        return report(retryOf(message, str(error.additionalDetails), statusOf(error)));
+        // The end of the turn repeats an error that is final.
+        if (params.willRetry !== true) return;
+        return report(
+          retryOf(str(error.message) ?? "", str(error.additionalDetails), statusOf(error)),
+        );
       }
       case "mcpServer/startupStatus/updated":
         if (params.status === "starting") return void this.#starting.add(params.name);

@@ -15,7 +15,10 @@ export function retryOf(notice: string, details?: string, status?: number): Repo
 
 export function execParser(report: (report: Report) => void, { resume }: Request): Parser {
   const items = new Items(report);
+  /** An error that no `turn.failed` has repeated. */
+  let unexplained: string | undefined;
   return {
+    end: () => unexplained && report({ type: "warning", message: unexplained }),
     stderr: (line) => items.stderr(line),
     event(event: Json): false | void {
       switch (event.type) {
@@ -29,15 +32,16 @@ export function execParser(report: (report: Report) => void, { resume }: Request
           return items.add(event.item, event.type === "item.completed");
         case "error": {
           const message = str(event.message) ?? "";
-          return report(
-            RECONNECTING.test(message) ? retryOf(message) : { type: "warning", message },
-          );
+          if (RECONNECTING.test(message)) return report(retryOf(message));
+          unexplained = message;
+          return;
         }
         case "turn.completed":
           // The counts are the whole thread's, and so a turn's own only on the first.
           if (resume === undefined) report({ type: "usage", usage: usageOf(event.usage) });
           return report({ type: "done" });
         case "turn.failed":
+          unexplained = undefined;
           return report({ type: "done", error: failure(str(obj(event.error).message)) });
         default:
           return false;

@@ -3,12 +3,17 @@ import type { HarnessDefinition, NativeBinary, Vetting } from "../definition.ts"
 import { AppServer } from "./app_server.ts";
 import { execParser } from "./events.ts";
 import { parseModels } from "./models.ts";
-import { GUARDS, preparer, PROVEN_VERSION } from "./prepare.ts";
+import {
+  APP_SERVER,
+  EXEC,
+  GUARDS,
+  prepareAppServer,
+  prepareExec,
+  PROVEN_VERSION,
+} from "./prepare.ts";
 import { takesSchema } from "./schema.ts";
 import { setting } from "./toml.ts";
 
-const EXEC = ["exec", "--skip-git-repo-check"];
-const APP_SERVER = ["app-server"];
 const NETWORK = setting("sandbox_workspace_write.network_access", true);
 const MAX_PROMPT_CHARACTERS = 1_048_576;
 
@@ -71,7 +76,7 @@ export const codex: HarnessDefinition = {
     resume: ["resume", "{value}"],
     images: ["--image={value}"],
   },
-  prepare: preparer(EXEC, { ignoresRules: true }),
+  prepare: prepareExec,
   prompt: ["-"],
   // A resumed thread keeps the instructions that it began with.
   stdin: ({ prompt }, { resume, system }) => resume && system ? `${system}\n\n${prompt}` : prompt,
@@ -95,7 +100,7 @@ export const codex: HarnessDefinition = {
       },
     },
     flags: { model: [], effort: [], system: [], schema: [], addDirs: [], resume: [], images: [] },
-    prepare: preparer(APP_SERVER, { ignoresRules: false }),
+    prepare: prepareAppServer,
     parser: (report, request) => new AppServer(report, request),
   },
   models: { args: ["debug", "models"], parse: parseModels },
@@ -103,6 +108,17 @@ export const codex: HarnessDefinition = {
   readOnlyNetwork: { linux: false },
   limits: [
     "There is no advisor, because no flag takes all of Codex's tools away.",
+    "Read-only mode has a sandboxed shell that reads the whole disk and has no network. The hosted web search stays as the user set it. A command that the sandbox blocks may leave no event.",
+    "Read-only mode turns off plugins (with their hooks and skills), apps and image generation. An MCP tool runs only if it declares itself read-only, and none does when a `PermissionRequest` hook could approve it.",
+    "An agent writes in the project and the temp folder, but not in `.git`, so it cannot commit. Its MCP tools run only where the user's settings need no approval for them.",
+    "`--sandbox` would discard a permission profile, so a run gets a profile of its own when the user or the project denies a path. Codex's own `resume` then asks for a profile to be chosen.",
+    "An allow rule runs its command outside the sandbox. A read-only conversation prevents that with a profile, which slows each turn, whenever a `.rules` file holds a rule.",
+    "An untrusted project's denied paths hold, and its command rules do not. `trustProject` lasts for one run, and a project's hooks still need Codex's own approval.",
+    "A one-off run gives finished messages only, and no `usage` when it is resumed. Conversations give both.",
+    "`system` is an argument of a one-off run, where other users of the machine can see it. With `resume`, it goes at the start of the prompt.",
+    "Only a schema in OpenAI's strict subset is passed natively. Others are asked for in the prompt.",
+    "A conversation is saved when it opens, so one that is never used leaves an unlisted file in Codex's `sessions` folder.",
+    "A prompt holds at most 1,048,576 characters.",
   ],
   rig: () => import("./rig.ts"),
 };

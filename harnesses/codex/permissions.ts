@@ -5,6 +5,8 @@ import type { Json, Request } from "../definition.ts";
 import { isObject, obj, str } from "../json.ts";
 import { mapValues, merge, type Settings } from "./config.ts";
 
+const isDenial = (access: unknown) => access === "deny" || access === "none";
+
 /** The profile that `config` selects, laid over its parents. `extends` is left on a built-in. */
 function selected(config: Json): Json {
   const profiles = obj(config.permissions);
@@ -27,20 +29,19 @@ function mapAccess(filesystem: unknown, map: (access: unknown) => unknown): Json
 }
 
 function denials(config: Json): Json {
-  const denial = (access: unknown) => access === "deny" || access === "none" ? access : undefined;
-  return mapAccess(selected(config).filesystem, denial);
+  return mapAccess(selected(config).filesystem, (access) => isDenial(access) ? access : undefined);
 }
 
-/** Spells `path = access` as `path = { "." = access }` where `other` has entries under that path. */
-function alignedWith(filesystem: Json, other: Json): Json {
-  return mapValues(
-    filesystem,
-    (entry, path) => isObject(other[path]) && !isObject(entry) ? { ".": entry } : entry,
-  );
-}
-
+/** Merges filesystem tables, in which `path = access` is short for `path = { "." = access }`. */
 function overlay(...tables: Json[]): Json {
-  return tables.reduce((a, b) => merge(alignedWith(a, b), alignedWith(b, a)));
+  return mapValues(merge(...tables), (_, path) => {
+    const entries = tables.filter((table) => Object.hasOwn(table, path)).map((table) =>
+      table[path]
+    );
+    if (!entries.some(isObject)) return entries.at(-1);
+    return entries.find(isDenial) ??
+      merge(...entries.map((entry) => isObject(entry) ? entry : { ".": entry }));
+  });
 }
 
 export function profileName({ nonce }: Request): string {
