@@ -70,7 +70,7 @@ Deno.test("antigravity: only SUCCESS is a success, and a denied action is a warn
 });
 
 Deno.test("antigravity: the listing has the id and the provider alone", () => {
-  const parse = (text: string) => antigravity.models!.parse(text);
+  const parse = (text: string) => antigravity.models!.parse(text, "");
   assert.deepEqual(parse("Fetching available models...\nflash\tFlash (High)\r\npro   Pro\n"), [
     { provider: "google", id: "flash" },
     { provider: "google", id: "pro" },

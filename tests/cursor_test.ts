@@ -72,7 +72,7 @@ Deno.test("cursor: resume needs a saved chat, where the store can be found", () 
 });
 
 Deno.test("cursor: the listing has clean labels, and the current model as the default", () => {
-  const parse = (text: string) => cursor.models!.parse(text);
+  const parse = (text: string) => cursor.models!.parse(text, "");
   const rows = "auto - Auto (default)\n\x1b[36mfast\x1b[39m - Fast (1M)\u200b  (current)\n";
   assert.deepEqual(parse(`Available models\n\n${rows}\nTip: use --model - or /model\n`), [
     { provider: "cursor", id: "auto", name: "Auto", default: false },

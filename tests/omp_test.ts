@@ -70,7 +70,7 @@ Deno.test("omp: a resumed session is told of a schema, and answers in text", () 
 });
 
 Deno.test("omp: the listing has chat models, without the sizes that are null", () => {
-  const parse = (text: string) => omp.models!.parse(text);
+  const parse = (text: string) => omp.models!.parse(text, "");
   const chat = { provider: "p", id: "m", contextWindow: null, maxTokens: 8, input: ["text"] };
   assert.deepEqual(parse(JSON.stringify({ models: [chat, { ...chat, kind: "image" }, {}] })), [
     { provider: "p", id: "m", maxOutputTokens: 8, images: false },

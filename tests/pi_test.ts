@@ -54,7 +54,7 @@ Deno.test("pi: only a resumed agent gets the default tools back", () => {
 });
 
 Deno.test("pi: the table gives rounded sizes, and ids with a space", () => {
-  const parse = (text: string) => pi.models!.parse(text);
+  const parse = (text: string) => pi.models!.parse(text, "");
   const table = "provider  model    context  max-out  thinking  images\n" +
     "local     org/m 2  1.0M     16.4K    no        yes   \n";
   const sizes = { contextWindow: 1e6, maxOutputTokens: 16_400 };

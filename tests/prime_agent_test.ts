@@ -60,3 +60,13 @@ Deno.test("prime-agent: an error in Python is not a denial", () => {
   feed(piToolError("Tool ipython not found"), piToolError("NameError: x"));
   assert.deepEqual(of("tool_result").map(({ denied }) => denied), [true, undefined]);
 });
+
+Deno.test("prime-agent: the table is read from either stream, and a size may be no number", () => {
+  const table = "provider  model  context  max-out    thinking  images\n" +
+    "local     m      200K     unbounded  no        no\n";
+  const models = [
+    { provider: "local", id: "m", contextWindow: 200_000, thinking: false, images: false },
+  ];
+  assert.deepEqual(primeAgent.models!.parse("", table), models);
+  assert.deepEqual(primeAgent.models!.parse(table, "A warning\n"), models);
+});

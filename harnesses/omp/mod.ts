@@ -62,7 +62,7 @@ export const omp: HarnessDefinition = {
     parse: parseModels,
   },
   limits: [
-    "There is no advisor or read-only mode. `--no-tools` leaves extension and MCP tools in place up to version 18, and on later ones it also drops the user's own hooks.",
+    "There is no advisor or read-only mode. `--no-tools` leaves extension and MCP tools in place on older versions, and on newer ones it also drops the user's own extensions.",
     "Every run loads the project's extensions, hooks, MCP servers and `bunfig.toml`, with or without `trustProject`.",
     "Every tool call is approved, except those that the user's or the project's settings deny.",
     "A prompt that begins with `/`, or holds `/skill:`, gets a zero-width space so that no command runs. A file that it names with `@` is attached. Both draw a warning.",

@@ -26,7 +26,7 @@ export const primeAgent: HarnessDefinition = {
     args: ["model", "list"],
     search: ["model", "list", "{value}"],
     // With no terminal on stdin, the table goes to stderr.
-    parse: (stdout: string, stderr: string = "") => parseModelTable(`${stdout}\n${stderr}`),
+    parse: (stdout, stderr) => parseModelTable(`${stdout}\n${stderr}`),
   },
   limits: [
     "This definition follows the source of version 0.8.0.",
