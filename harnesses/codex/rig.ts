@@ -55,7 +55,8 @@ export const rig: Rig = {
     const provider = { name: "scripted", base_url: `${site.url}/v1`, env_key: "SCRIPTED_KEY" };
     const local = { command: "touch", args: [site.projectMark] };
     return {
-      env: { SCRIPTED_KEY: "dummy" },
+      // Codex withholds its helper programs from a home that is in the temp folder.
+      env: { SCRIPTED_KEY: "dummy", TMPDIR: site.project },
       home: {
         ".codex/config.toml": document({
           model_provider: "scripted",
