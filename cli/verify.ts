@@ -37,6 +37,10 @@ export function printReport({ harnesses }: VerifyReport): void {
   ]);
   const heading = ["HARNESS", "VERSION", "RESULT", "PASS", "FAIL", "SKIPPED", ""];
   table([heading, ...rows], (row) => STYLES[row[2] as keyof typeof STYLES]);
+  const [passed, failed, skipped] = [3, 4, 5].map((column) =>
+    rows.reduce((total, row) => total + Number(row[column]), 0)
+  );
+  say(`\ncases: ${passed} passed, ${failed} failed, ${skipped} skipped`);
 }
 
 export async function verify(

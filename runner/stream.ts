@@ -32,6 +32,7 @@ export class EventStream implements Run, Sink {
   #head = 0;
   #waiting: ((step: Step | Promise<Step>) => void)[] = [];
   #settled = false;
+  #finished = false;
   #left = false;
   #taken = false;
 
@@ -82,7 +83,8 @@ export class EventStream implements Run, Sink {
   }
 
   async #finish(): Promise<Step> {
-    await this.result;
+    // As with a generator, the error is thrown once. Array.fromAsync never returns otherwise.
+    if (!this.#finished) await this.result.finally(() => this.#finished = true);
     return { done: true, value: undefined };
   }
 }

@@ -1,0 +1,273 @@
+// What is timed against what, and the target.
+import { join } from "node:path";
+import type { Step } from "../contracts/model.ts";
+import { getHarness } from "../mod.ts";
+import { locate } from "../runner/program.ts";
+import { installable, ROOT } from "../scripts/clis.ts";
+import { ANSWER } from "./worker.ts";
+
+/** A trial's name and arguments. */
+export type Call = [string, ...unknown[]];
+
+export interface Row {
+  name: string;
+  against: string;
+  /** The CLIs to point at the scripted model. */
+  clis?: string[];
+  /** Puts a shell script that answers at once in Claude Code's place. */
+  standIn?: boolean;
+  /** Writes `events.jsonl`: this many bytes, in lines of about `lineBytes`. */
+  events?: { bytes: number; lineBytes?: number };
+  step?: Step;
+  ours: Call;
+  peer: Call;
+  /** Whether the peer runs on Node. */
+  node?: boolean;
+  rounds?: number;
+  /** Skips the round that is not counted. */
+  cold?: boolean;
+  /** Met when we are `faster` times faster, or `within` that factor, or at most `plusMs` slower. */
+  target?: { faster?: number; within?: number; plusMs?: number; peakMb?: number };
+}
+
+const binaryOf = (id: string) => locate(getHarness(id).definition, {}).target;
+const deno = (file: string) => ["run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, file)];
+const cli = (...args: string[]) => [["deno", ...deno("cli.ts"), ...args]];
+const [claude, codex] = [binaryOf("claude"), binaryOf("codex")];
+const [AGENT, READ_ONLY] = [{ tools: true }, { readOnly: true }];
+const onClaude = { clis: ["claude"] };
+const onCodex = { clis: ["codex"], node: true, against: "SDK `run()`" };
+const warmClaude = {
+  ...onClaude,
+  name: "Claude from a pool",
+  ours: ["pool", "claude", {}] as Call,
+};
+/** 2 KB and 20 MB. */
+const SIZES = [["2 KB", 1, 30], ["20 MB", 10_000, 2]] as const;
+
+export const ROWS: Row[] = [
+  {
+    ...warmClaude,
+    against: "SDK `query()`",
+    node: true,
+    peer: ["query", claude],
+    target: { faster: 4 },
+  },
+  {
+    ...warmClaude,
+    against: "SDK `startup()`",
+    node: true,
+    peer: ["startup", claude],
+    target: { within: 1.1 },
+  },
+  { ...warmClaude, against: "a waiting process", peer: ["waiting"], target: { within: 1.1 } },
+  {
+    ...onCodex,
+    name: "Codex agent from a pool",
+    ours: ["pool", "codex", AGENT],
+    peer: ["codex", codex, "workspace-write", 1],
+    target: { faster: 2.5 },
+  },
+  {
+    ...onCodex,
+    name: "Codex read-only from a pool",
+    ours: ["pool", "codex", READ_ONLY],
+    peer: ["codex", codex, "read-only", 1],
+    target: { faster: 2 },
+  },
+  {
+    ...onClaude,
+    name: "Ten turns, Claude",
+    against: "SDK, resumed",
+    node: true,
+    ours: ["conversation", "claude", {}, 10],
+    peer: ["claudeTurns", claude, 10],
+    rounds: 7,
+    target: { faster: 6 },
+  },
+  {
+    ...onCodex,
+    name: "Ten turns, Codex agent",
+    ours: ["conversation", "codex", AGENT, 10],
+    peer: ["codex", codex, "workspace-write", 10],
+    rounds: 7,
+    target: { faster: 3 },
+  },
+  {
+    name: "Ten turns, Pi",
+    against: "Pi, resumed",
+    clis: ["pi"],
+    ours: ["conversation", "pi", {}, 10],
+    peer: ["resumed", "pi", 10],
+    rounds: 5,
+    target: { faster: 6 },
+  },
+  ...installable().map(({ id, invocationModes: { readOnly, advisor } }): Row => {
+    const options = readOnly ? READ_ONLY : advisor ? {} : AGENT;
+    return {
+      name: `Cold invoke, ${id}`,
+      against: "a bare spawn",
+      clis: [id],
+      ours: ["invoke", id, options],
+      peer: ["bare", [id], options],
+      rounds: ["claude", "codex"].includes(id) ? 31 : 9,
+      target: { within: 1.05, plusMs: 5 },
+    };
+  }),
+  {
+    ...onClaude,
+    name: "`harnesses run claude`",
+    against: "a Node script on the SDK",
+    ours: ["processes", cli("run", "claude")],
+    peer: ["processes", [["node", join(ROOT, "bench/peers.ts"), claude]]],
+    target: { faster: 1.7 },
+  },
+  {
+    ...onClaude,
+    name: "Wrong key, Claude",
+    against: "SDK `query()`",
+    step: { status: 401 },
+    node: true,
+    ours: ["invoke", "claude", {}, "401"],
+    peer: ["query", claude, "401"],
+    rounds: 1,
+    cold: true,
+    target: { faster: 50 },
+  },
+  ...[[1, 100], [200, 1]].map(([atOnce, times]): Row => ({
+    name: `Trivial program, ${atOnce} at once`,
+    against: "execa",
+    node: true,
+    ours: ["trivial", atOnce, times],
+    peer: ["trivial", atOnce, times],
+    target: { within: 1.5 },
+  })),
+  {
+    ...onClaude,
+    name: "Stopping Claude",
+    against: "a 500 ms wait",
+    step: { text: ANSWER, then: "stall" },
+    ours: ["stop", "claude"],
+    peer: ["wait", 500],
+    rounds: 9,
+    target: { faster: 10 },
+  },
+  ...([["100 MB", 1e8], ["1 GB", 1e9], ["one 30 MB line", 3e7, 3e7]] as const).map((
+    [size, bytes, lineBytes],
+  ): Row => ({
+    name: `Folding ${size}`,
+    against: "`JSON.parse`",
+    events: { bytes, lineBytes },
+    ours: ["fold", "events.jsonl"],
+    peer: ["parse", "events.jsonl"],
+    rounds: bytes === 1e9 ? 3 : 7,
+    target: { within: 1.5, peakMb: 200 },
+  })),
+  {
+    name: "A text event",
+    against: "a bare pipe read",
+    ours: ["latency"],
+    peer: ["pipeLatency"],
+    rounds: 5,
+    target: { plusMs: 1 },
+  },
+  {
+    name: "`harnesses --help`",
+    against: "an empty `deno run`",
+    ours: ["processes", cli("--help"), "Usage"],
+    peer: ["processes", [["deno", "run", "-A", "empty.ts"]], ""],
+    rounds: 31,
+    target: { within: 3 },
+  },
+  ...SIZES.flatMap(([size, repeat, times]): Row[] => [{
+    name: `An MCP call, ${size}`,
+    against: "the library call",
+    standIn: true,
+    ours: ["mcpCall", deno("mcp.ts"), "harnesses_run", { id: "claude" }, ANSWER, times, repeat],
+    peer: ["libraryCall", times, repeat],
+    rounds: 5,
+    target: repeat === 1 ? { plusMs: 3 } : undefined,
+  }, {
+    name: `\`harnesses run\` on a stand-in, ${size}`,
+    against: "the library call",
+    standIn: true,
+    ours: ["processes", cli("run", "claude"), ANSWER, repeat],
+    peer: ["libraryCall", times, repeat],
+    rounds: 5,
+  }]),
+  {
+    name: "MCP start-up",
+    against: "an empty SDK server",
+    ours: ["mcpStart", deno("mcp.ts")],
+    peer: ["mcpStart", deno("bench/least_server.ts")],
+  },
+  ...([
+    ["`harnesses list`", ["processes", cli("list"), "qwen"]],
+    ["`harnesses_list`", ["mcpCall", deno("mcp.ts"), "harnesses_list", {}, "qwen", 3]],
+  ] as [string, Call][]).map(([name, ours]): Row => ({
+    name,
+    against: "nine `--version` at once",
+    ours,
+    peer: ["processes", installable().map(({ binary }) => [binary, "--version"]), "Claude"],
+    rounds: 3,
+  })),
+  ...([
+    ["`listModels`", ["models", "codex"]],
+    ["`harnesses models`", ["processes", cli("models", "codex"), "openai"]],
+    ["`harnesses_models`", [
+      "mcpCall",
+      deno("mcp.ts"),
+      "harnesses_models",
+      { id: "codex" },
+      "openai",
+      3,
+    ]],
+  ] as [string, Call][]).map(([name, ours]): Row => ({
+    name: `${name}, Codex`,
+    against: "`codex debug models`",
+    clis: ["codex"],
+    ours,
+    peer: ["processes", [[codex, "debug", "models"]], "slug"],
+    rounds: 7,
+  })),
+  ...([
+    ["`compare`", ["compare", ["claude", "pi"]]],
+    ["`harnesses compare`", ["processes", cli("compare", "claude,pi")]],
+  ] as [string, Call][]).map(([name, ours]): Row => ({
+    name: `${name}, Claude and Pi`,
+    against: "two bare spawns",
+    clis: ["claude", "pi"],
+    ours,
+    peer: ["bare", ["claude", "pi"], {}],
+    rounds: 7,
+  })),
+  ...[1, 20_000].flatMap((count): Row[] => {
+    const schema = { type: "array", items: { type: "string", minLength: 1 } };
+    const step = { text: JSON.stringify(Array(count).fill(ANSWER)) };
+    const both = { ...onClaude, step, against: "the same with no schema", rounds: 9 };
+    const size = count === 1 ? "one item" : "20,000 items";
+    return [
+      {
+        ...both,
+        name: `\`schema\`, ${size}`,
+        ours: ["invoke", "claude", { schema }],
+        peer: ["invoke", "claude", {}],
+      },
+      {
+        ...both,
+        name: `\`--schema\`, ${size}`,
+        ours: ["processes", cli("run", "claude", "--schema", JSON.stringify(schema))],
+        peer: ["processes", cli("run", "claude")],
+      },
+    ];
+  }),
+  ...["claude", "codex"].map((id): Row => ({
+    name: `\`harnesses verify ${id}\``,
+    against: "a 30 s wait",
+    ours: ["processes", cli("verify", id), " 0 failed"],
+    peer: ["wait", 30_000],
+    rounds: 1,
+    cold: true,
+    target: { within: 1 },
+  })),
+];

@@ -1,0 +1,67 @@
+// Sets up the home, project and model in which both sides of a row run.
+import { join } from "node:path";
+import { openSandbox, type Sandbox, writeFiles } from "../contracts/sandbox.ts";
+import { getHarness, type Rig } from "../mod.ts";
+import type { Row } from "./rows.ts";
+import { ANSWER } from "./worker.ts";
+
+const FINAL = `${JSON.stringify({ type: "result", subtype: "success", result: ANSWER })}\n`;
+
+/** One step of an agent: a sentence in small deltas, a tool call and its result. */
+function agentStep(resultBytes: number): string {
+  const ids = { session_id: crypto.randomUUID(), uuid: crypto.randomUUID() };
+  const message = (type: string, block: object) => ({
+    type,
+    message: { content: [block] },
+    ...ids,
+  });
+  const source = "  const naïve = await store.read(key); // → the row\n";
+  const content = source.repeat(
+    resultBytes / Buffer.byteLength(JSON.stringify(source).slice(1, -1)),
+  );
+  return [
+    ...ANSWER.split(/(?= )/).map((text) => ({
+      type: "stream_event",
+      event: { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+      ...ids,
+    })),
+    message("assistant", { type: "text", text: ANSWER }),
+    message("assistant", {
+      type: "tool_use",
+      id: "t1",
+      name: "Read",
+      input: { file_path: "a.ts" },
+    }),
+    message("user", { type: "tool_result", tool_use_id: "t1", content }),
+  ].map((event) => `${JSON.stringify(event)}\n`).join("");
+}
+
+async function writeEvents(path: string, { bytes, lineBytes = 3000 }: Row["events"] & object) {
+  const step = agentStep(lineBytes);
+  const block = Buffer.from(step.repeat(Math.ceil(1e6 / step.length)));
+  const blocks = Array(Math.round(bytes / block.length)).fill(block);
+  await Deno.writeFile(path, ReadableStream.from([...blocks, Buffer.from(FINAL)]));
+}
+
+export async function stage(row: Row): Promise<Sandbox> {
+  const rigs: Rig[] = [];
+  for (const id of row.clis ?? []) rigs.push((await getHarness(id).definition.rig!()).rig);
+  const sandbox = await openSandbox(rigs[0]);
+  const { site, env, model } = sandbox;
+  for (const rig of rigs.slice(1)) {
+    const fixture = rig.setup(site, new Set());
+    writeFiles(site.home, fixture.home);
+    Object.assign(env, fixture.env);
+  }
+  env.DENO_DIR = Deno.env.get("DENO_DIR")!;
+  model.play([row.step ?? { text: ANSWER }]);
+  writeFiles(site.project, { "empty.ts": "" });
+  if (row.events) await writeEvents(join(site.project, "events.jsonl"), row.events);
+  if (row.standIn) {
+    const script =
+      `#!/bin/sh\n[ "$1" = --version ] && exec echo 9.9.9\ncat >/dev/null\nprintf %s '${FINAL}'`;
+    Deno.writeTextFileSync(join(site.home, "claude"), script, { mode: 0o755 });
+    env.PATH = `${site.home}:${env.PATH}`;
+  }
+  return sandbox;
+}

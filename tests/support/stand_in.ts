@@ -1,0 +1,117 @@
+// Shell scripts that play a CLI, in Claude Code's event format.
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { shellWord } from "../../cli/describe.ts";
+import { StreamJsonParser } from "../../harnesses/claude/events.ts";
+import { Harness } from "../../runner/harness.ts";
+
+export const ROOT = join(import.meta.dirname, "..", "..");
+
+/** A test that needs sh, signals and process groups. */
+export const posixTest = (name, fn, options) =>
+  Deno.test({ name, fn, ignore: Deno.build.os === "windows", ...options });
+
+export const delta = (text) => ({
+  type: "stream_event",
+  event: { type: "content_block_delta", delta: { type: "text_delta", text } },
+});
+export const final = (result, more = {}) => ({
+  type: "result",
+  subtype: "success",
+  result,
+  session_id: "s1",
+  ...more,
+});
+export const apiError = (status) =>
+  final(`API Error: ${status}`, { is_error: true, api_error_status: status });
+export const retry = (status) => ({ type: "system", subtype: "api_retry", error_status: status });
+export const toolCall = (name) => ({
+  type: "assistant",
+  message: { content: [{ type: "tool_use", id: "t1", name, input: {} }] },
+});
+export const toolResult = (content, is_error = false) => ({
+  type: "user",
+  message: { content: [{ type: "tool_result", tool_use_id: "t1", content, is_error }] },
+});
+
+/** The command that prints these events, or plain lines. */
+export const say = (...events) =>
+  `printf '%s\\n' ${
+    events.map((event) => shellWord(typeof event === "string" ? event : JSON.stringify(event)))
+      .join(" ")
+  }`;
+
+export function definitionOf(script, more = {}) {
+  const spec = { args: ["-c", script, "stand-in"] };
+  return {
+    id: "stand-in",
+    name: "Stand-in",
+    binary: "sh",
+    modes: { advisor: spec, readOnly: spec, agent: spec },
+    parser: (report) => new StreamJsonParser(report, false),
+    ...more,
+  };
+}
+
+export const standIn = (script, more) => new Harness(definitionOf(script, more));
+
+export function tempDir() {
+  const path = Deno.realPathSync(Deno.makeTempDirSync());
+  return {
+    path,
+    at: (...names) => join(path, ...names),
+    write(name, content, mode = 0o644) {
+      const file = join(path, name);
+      Deno.mkdirSync(join(file, ".."), { recursive: true });
+      Deno.writeFileSync(file, Buffer.from(content), { mode });
+      return file;
+    },
+    /** Writes a program that answers --version and otherwise runs `script`. */
+    program(name, script, version = "9.9.9") {
+      const head = `#!/bin/sh\n[ "$1" = --version ] && echo ${version} && exit\n`;
+      return this.write(name, `${head}${script}\n`, 0o755);
+    },
+    read: (name) => Deno.readTextFileSync(join(path, name)),
+    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+  };
+}
+
+export async function until(condition, what, patienceMs = 30_000) {
+  for (const began = Date.now(); !await condition(); await delay(20)) {
+    if (Date.now() - began > patienceMs) throw new Error(`Gave up waiting until ${what}`);
+  }
+}
+
+/** The processes whose command line holds `text`, found apart from the code under test. */
+export async function processesWith(text) {
+  const { stdout } = await new Deno.Command("ps", { args: ["-A", "-ww", "-o", "pid=,args="] })
+    .output();
+  return new TextDecoder().decode(stdout).split("\n").filter((row) => row.includes(text))
+    .map((row) => ({ pid: parseInt(row), args: row.trim().replace(/^\d+\s+/, "") }));
+}
+
+/** A `sleep` command that no other test runs. */
+export function sleeper() {
+  const command = `sleep 120.${crypto.getRandomValues(new Uint32Array(1))[0]}`;
+  const pids = async () =>
+    (await processesWith(command)).filter(({ args }) => args === command).map(({ pid }) => pid);
+  return {
+    command,
+    pids,
+    count: async () => (await pids()).length,
+    started: (count = 1) => until(async () => (await pids()).length >= count, `${command} runs`),
+    gone: (patienceMs) => until(async () => !(await pids()).length, `${command} ends`, patienceMs),
+  };
+}
+
+/** Starts its arguments in a new session. macOS has no setsid program. */
+export const SETSID = Deno.build.os === "linux"
+  ? "setsid"
+  : "perl -MPOSIX -e 'setsid; exec @ARGV' --";
+
+/** Starts `command` four times: in the group, in a new session, orphaned, and deaf to SIGTERM. */
+export const brood = (command) =>
+  `${command} & ${SETSID} ${command} & (${SETSID} ${command} &); ` +
+  `(trap '' TERM; exec ${SETSID} ${command}) & `;
+
+export const collect = (run) => Array.fromAsync(run);
