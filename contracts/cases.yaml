@@ -252,6 +252,14 @@
         tools: true,
       }
 
+- name: resume-with-system
+  needs: [resume, system]
+  turns:
+    - *first
+    - resume: true
+      options: { system: SYSTEM-ADDITION }
+      expect: { sent: [FIRST-PROMPT, SYSTEM-ADDITION] }
+
 - name: resume-unknown-id
   needs: [resume]
   turns:

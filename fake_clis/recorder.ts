@@ -1,6 +1,7 @@
 // Stands in front of a real CLI, passes everything through, and writes down what happened.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { parseJson } from "../harnesses/json.ts";
 import {
   countLines,
   FORMAT,
@@ -12,6 +13,9 @@ import {
   writeAll,
   writeShim,
 } from "./recording.ts";
+
+const MAX_OUTPUT = 256 * 1024;
+const MAX_TEXT = 60;
 
 interface Settings {
   file: string;
@@ -35,6 +39,19 @@ function format(recording: Recording): string {
   return `${JSON.stringify(recording, null, 1)}\n`;
 }
 
+/** A model catalog can hold each model's system prompt, which is its maker's text and huge. */
+function withoutLongTexts(steps: RecordedStep[]): RecordedStep[] {
+  const whole = steps.map(({ stdout }) => stdout ?? "").join("");
+  const catalog = whole.length > MAX_OUTPUT ? parseJson(whole) : undefined;
+  if (catalog === undefined) return steps;
+  const stdout = JSON.stringify(
+    catalog,
+    (_, value) => typeof value === "string" && value.length > MAX_TEXT ? "" : value,
+  );
+  const last = steps.findLast((step) => step.stdout);
+  return steps.flatMap((step) => step === last ? { ...step, stdout } : step.stdout ? [] : step);
+}
+
 function save(
   { file, binary, root, cache }: Settings,
   args: string[],
@@ -46,7 +63,7 @@ function save(
     : real;
   const paths = { root, cache, install, binary, deno: Deno.execPath() };
   const clean: RecordedStep[] = [];
-  for (const step of steps) {
+  for (const step of withoutLongTexts(steps)) {
     const stream = step.stdout === undefined ? "stderr" : "stdout";
     const before = clean.findLast((earlier) => earlier[stream] !== undefined);
     const [head, tail] = [before?.[stream] ?? "", step[stream] ?? ""];

@@ -67,7 +67,7 @@ const definition = shape(
     id: matching(/^[a-z][a-z\d]*(-[a-z\d]+)*$/, "lowercase words joined by hyphens"),
     ...each(text, "name", "binary", "install", "package"),
     ...each(boolean, "probeVersion", "streamsText"),
-    ...each(list, "versionArgs", "limits"),
+    ...each(list, "versionArgs", "helpers", "limits"),
     ...each(fn, "native", "stdin", "vet", "takesSchema", "rig"),
     provenVersion: version,
     env,

@@ -236,6 +236,8 @@ export interface HarnessDefinition extends Dialect {
   env?: Environment;
   /** Finds the program that the npm launcher in `packageDir` would start. */
   native?(packageDir: string, target: { os: string; arch: string }): NativeBinary;
+  /** How the names of the CLI's own helper processes begin. An agent never leaves those running. */
+  helpers?: readonly string[];
   /** The last arguments. If they hold `{value}` or `{file}`, the prompt goes there, not on stdin. */
   prompt?: Flag;
   /** Encodes what goes on stdin. The prompt itself by default. */

@@ -86,9 +86,11 @@ export class Session {
       this.reader.end();
       const result = await turn.result();
       if (survivors.length === 0) return result;
-      if (result.error) await this.child.stop(false);
+      const { helpers = [] } = this.plan.definition;
+      const left = survivors.filter(({ name }) => !helpers.some((own) => name.startsWith(own)));
+      if (result.error || left.length === 0) await this.child.stop(false);
       else {
-        const names = survivors.map(({ name, pid }) => `${name} (pid ${pid})`);
+        const names = left.map(({ name, pid }) => `${name} (pid ${pid})`);
         result.warnings.push(`The agent left running: ${names.join(", ")}`);
       }
       return result;
