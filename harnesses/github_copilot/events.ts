@@ -8,7 +8,7 @@ import type { RunError } from "../types.ts";
 /** Bookkeeping that says nothing a caller needs. */
 const ROUTINE =
   /^(model\.call_\w+|assistant\.(turn_start|turn_end|idle|message_start|tool_call_delta|reasoning)|session\.(info|tools_updated|skills_loaded|mcp_server\w+))$/;
-const DENIALS: readonly unknown[] = ["denied", "rejected"];
+const DENIALS: readonly unknown[] = ["denied", "rejected", "review_sandbox_policy"];
 
 /** The reason of a failed request is JSON inside a string: the server's error, or another string. */
 function requestFailure(data: Json): RunError {
@@ -42,10 +42,11 @@ export function parseEvents(report: (report: Report) => void, request: Request):
           return report({ type: "tool_call", id, name, input: data.arguments });
         }
         case "tool.execution_complete": {
-          const { message, code } = obj(data.error);
+          const { message, code, remediation } = obj(data.error);
           const output = str(message) ?? str(obj(data.result).content) ?? "";
-          const denied = DENIALS.includes(code) || undefined;
-          return report({ type: "tool_result", id, output, isError: !data.success, denied });
+          const isError = !data.success;
+          const denied = DENIALS.includes(code) || DENIALS.includes(remediation) || undefined;
+          return report({ type: "tool_result", id, output, isError, denied });
         }
         case "model.call_failure":
           lastRequest = requestFailure(data);

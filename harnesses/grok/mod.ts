@@ -74,6 +74,8 @@ export const grok: HarnessDefinition = {
   stdin: contentBlocks,
   prepare,
   vet: (prompt, request, host) => vetMentions(prompt, request, host, { filesOnly: true }),
+  // The schema travels in an argument.
+  takesSchema: (schema) => JSON.stringify(schema).length < 6000,
   parser: parseEvents,
   plain: { separator: "", end: "\n" },
   streamsText: true,
