@@ -56,6 +56,7 @@ export const rig: Rig = {
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_AUTOUPDATE: "1",
         npm_config_offline: "true",
+        SHELL: "/bin/sh",
         // These only make each start cheaper: an empty catalog of hosted models, one copy of the
         // unpacked libraries, and less compiling and collecting in a process that lives a second.
         OPENCODE_MODELS_PATH: join(site.home, "catalog.json"),
