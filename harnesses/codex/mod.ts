@@ -55,6 +55,7 @@ export const codex: HarnessDefinition = {
   install: "npm install -g @openai/codex",
   provenVersion: PROVEN_VERSION,
   native,
+  helpers: ["codex-code-mode"],
   modes: {
     readOnly: {
       args: [...EXEC, "--sandbox", "read-only", ...GUARDS.readOnly, "--ignore-rules"],
