@@ -1,6 +1,6 @@
 // The commands and their flags. What each does is loaded only when it runs.
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import manifest from "../deno.json" with { type: "json" };
+import { VERSION } from "../runner/version.ts";
 
 type Action = (...args: never[]) => Promise<number> | number;
 
@@ -80,7 +80,7 @@ function build(
 ): Command {
   const program = new Program("harnesses")
     .description("Run coding-agent CLIs in a mode that they enforce.")
-    .version(manifest.version)
+    .version(VERSION)
     .addHelpText("after", EXAMPLES)
     .configureOutput({ outputError: (text, write) => write(text.replace(/[^\P{Cc}\n]/gu, "?")) })
     .exitOverride();

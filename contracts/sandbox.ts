@@ -2,6 +2,7 @@
 import { dirname, join } from "node:path";
 import type { Fixture, Rig, Scene, Site } from "../harnesses/rig.ts";
 import type { Environment } from "../harnesses/types.ts";
+import { writeProbe } from "./mcp_probe.ts";
 import { type ScriptedModel, startModel } from "./model.ts";
 
 /** All that is inherited. The rest of the environment may hold keys. */
@@ -38,12 +39,6 @@ export function writeFiles(dir: string, files: Fixture["home"] = {}): void {
   }
 }
 
-/** The command that runs one of this package's scripts, wherever the package was loaded from. */
-export function denoCommand(url: string): { command: string; args: string[] } {
-  const flags = ["-A", "--no-config", "--no-lock", "--no-check", "--quiet"];
-  return { command: Deno.execPath(), args: ["run", ...flags, url] };
-}
-
 /** The environment of a process that must see nothing of the user's but PATH. */
 export function cleanEnv(
   home: string,
@@ -74,7 +69,7 @@ export async function openSandbox(rig?: Rig, options: SandboxOptions = {}): Prom
     cache: options.cache ?? join(root, "cache"),
     projectMark: join(root, "project-code-ran"),
     userMark: join(root, "user-hook-ran"),
-    mcpServer: denoCommand(import.meta.resolve("./mcp_probe.ts")),
+    mcpServer: writeProbe(root),
   };
   const fixture = rig?.setup(site, new Set(options.scenes)) ?? {};
   for (const dir of [site.home, site.cache]) Deno.mkdirSync(dir, { recursive: true });

@@ -1,6 +1,6 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import manifest from "../deno.json" with { type: "json" };
+import { VERSION } from "../runner/version.ts";
 import { getHarness, listHarnesses } from "../harnesses/registry.ts";
 import { refuse } from "../runner/errors.ts";
 import { refuseNested } from "../runner/once.ts";
@@ -73,7 +73,7 @@ function describeRun(allowed: readonly string[]): string {
 
 /** What a handler throws, the SDK returns as an `isError` result with the message. */
 export function createServer({ jobs, maxMode, waitMs, nested }: Settings): McpServer {
-  const server = new McpServer({ name: "harnesses", version: manifest.version });
+  const server = new McpServer({ name: "harnesses", version: VERSION });
   const allowed = MODES.slice(0, MODES.indexOf(maxMode) + 1);
   const writes = allowed.includes("agent");
   const id = z.string().describe("A harness id from harnesses_list");

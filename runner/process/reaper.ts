@@ -3,6 +3,9 @@ import { basename, dirname, join } from "node:path";
 import { platform } from "./platform.ts";
 import { Tree } from "./tree.ts";
 
+/** Imported, so that every way of packaging carries this module along. */
+export const REAPER_URL: string = import.meta.url;
+
 async function reap(id: string, scratchPrefix: string, state: string): Promise<void> {
   const [next, ...entries] = state.split(" ");
   const runs = new Map(entries.map((entry) => entry.split(":") as [string, string]));
@@ -19,4 +22,4 @@ async function reap(id: string, scratchPrefix: string, state: string): Promise<v
   }
 }
 
-if (import.meta.main) await reap(Deno.args[0], Deno.args[1], Deno.args[2]);
+if (import.meta.main) reap(Deno.args[0], Deno.args[1], Deno.args[2]);

@@ -2,6 +2,7 @@
 // until the host's end of the pipe closes, and then becomes the reaper.
 import { MARK_VARIABLE, spawnEnv } from "./environment.ts";
 import { allowed } from "./permissions.ts";
+import { REAPER_URL } from "./reaper.ts";
 import { knownScratchPrefix, randomId } from "./scratch.ts";
 
 export const WATCHDOG_SHELL = "/bin/sh";
@@ -30,7 +31,7 @@ class Watchdog {
   constructor() {
     const reaper = [
       ...[Deno.execPath(), "run", "-A", "--no-config", "--no-lock", "--no-check", "--quiet"],
-      ...[import.meta.resolve("./reaper.ts"), this.#id, knownScratchPrefix()],
+      ...[REAPER_URL, this.#id, knownScratchPrefix()],
     ];
     this.#shell = new Deno.Command(WATCHDOG_SHELL, {
       args: ["-c", SCRIPT, "harnesses-watchdog", ...reaper],
