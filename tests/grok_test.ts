@@ -84,9 +84,25 @@ Deno.test("grok: a resume that Grok would quietly get wrong is refused", () => {
   assert.equal(refusal({ system: "Be brief" }), undefined);
   assert.equal(refusal({ mode: "advisor" }), undefined);
   assert.match(refusal({ mode: "agent" })!, /read-only session as an agent/);
-  assert.match(refusal({ system: "Be thorough" })!, /cannot change the system prompt/);
   assert.match(refusal({ resume: "A title" })!, /not a whole session id/);
   assert.match(refusal({ resume: SESSION.replace("0", "f") })!, /no such session/);
+});
+
+Deno.test("grok: a resumed session's system prompt gains only what it lacks", () => {
+  const dir = join(HOME, ".grok/sessions/project", SESSION);
+  const files = { [join(dir, "system_prompt.txt")]: "Stock\nBe brief" };
+  const args = (system: string) => prepare({ resume: SESSION, system }, files).args;
+  assert.deepEqual(args("Be brief\n"), []);
+  assert.deepEqual(args("Be kind"), ["--system-prompt-override=Stock\nBe brief\n\nBe kind"]);
+  const instructed = (saved: string) =>
+    prepare({ resume: SESSION }, {
+      [join(dir, "system_prompt.txt")]: saved,
+      [at("AGENTS.md")]: "New",
+    });
+  assert.match(instructed("Stock").args![0], /AGENTS\.md:\n\nNew$/);
+  assert.deepEqual(instructed("Project instructions from AGENTS.md: Old").args, []);
+  const unsaved = prepare({ resume: SESSION, system: "x" }, { [join(dir, "summary.json")]: {} });
+  assert.match(unsaved.refusal!, /cannot add to the system prompt/);
 });
 
 Deno.test("grok: a new session's id is known before its last event", () => {

@@ -6,6 +6,7 @@ import type { Host, Json, Preparation, Request } from "../definition.ts";
 import { isObject, obj, objects, parseJson, str, strings } from "../json.ts";
 import { ancestors, isInside } from "../paths.ts";
 
+export const HEADING = "Project instructions from ";
 const INSTRUCTIONS = [
   ...["Agents.md", "Claude.md", "CLAUDE.md", "CLAUDE.local.md", "AGENT.md", "AGENTS.md"],
   ...[".claude/CLAUDE.md", ".claude/CLAUDE.local.md"],
@@ -81,7 +82,7 @@ function instructions(dirs: readonly string[], { os }: Request, host: Host): str
       sections.push(`Read the project instructions in ${path} before you begin.`);
     } else {
       room -= size;
-      sections.push(`Project instructions from ${path}:\n\n${text}`);
+      sections.push(`${HEADING}${path}:\n\n${text}`);
     }
   }
   return sections.join("\n\n");
@@ -103,6 +104,6 @@ export function restoreProject(request: Request, userDir: string, host: Host): P
     const rules = actions.flatMap((action) => rulesIn(settings, action));
     args.push(...rules.map((rule) => `--deny=${rule}`));
   }
-  if (request.resume || isTrusted(request, dirs[0], userDir, host)) return { args };
+  if (isTrusted(request, dirs[0], userDir, host)) return { args };
   return { args, system: instructions(dirs, request, host) };
 }
