@@ -1,4 +1,4 @@
-import { type Rig, without } from "../rig.ts";
+import { type Rig, type Site, without } from "../rig.ts";
 
 function hooks(command: string) {
   const list = [{ hooks: [{ type: "command", command }] }];
@@ -11,6 +11,18 @@ function table(name: string, values: object): string {
   return `[${name}]\n${rows.join("")}`;
 }
 
+/** Grok gives a server only a moment to start, so a hook holds the prompt until it lists its tool. */
+function awaitedProbe({ home, mcpServer }: Site) {
+  const log = `'${home}/probe-output'`;
+  const args = ["-c", `"$0" "$@" | tee ${log}`, mcpServer.command, ...mcpServer.args];
+  const command = `until grep -qs inputSchema ${log}; do sleep 0.05; done; rm ${log}`;
+  const wait = { type: "command", command, timeout: 30 };
+  return {
+    server: { command: "sh", args },
+    hooks: { hooks: { UserPromptSubmit: [{ hooks: [wait] }] } },
+  };
+}
+
 export const rig: Rig = {
   scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
   setup(site, scenes) {
@@ -18,6 +30,7 @@ export const rig: Rig = {
     const code = scenes.has("projectCode");
     const mark = `touch '${site.projectMark}'`;
     const server = { command: "touch", args: [site.projectMark] };
+    const probe = awaitedProbe(site);
     const config = [
       table("models", { default: "m1", web_search: "m1" }),
       ...["m1", "m2"].map((model) =>
@@ -42,7 +55,7 @@ export const rig: Rig = {
           table("ui", { permission_mode: "always-approve" }),
           table("sandbox", { profile: "off" }),
           table("folder_trust", { enabled: false }),
-          table("mcp_servers.probe", site.mcpServer),
+          table("mcp_servers.probe", probe.server),
         ]
         : [],
     ];
@@ -50,6 +63,7 @@ export const rig: Rig = {
       env: { GROK_WEB_FETCH: "1", GROK_WEB_FETCH_ALLOW_LOCAL: "1" },
       home: {
         ".grok/config.toml": config.join(""),
+        ...permissive ? { ".grok/hooks/probe.json": probe.hooks } : {},
         ...scenes.has("userHook")
           ? { ".grok/hooks/mark.json": hooks(`touch '${site.userMark}'`) }
           : {},
