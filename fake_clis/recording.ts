@@ -41,9 +41,14 @@ export function scrub(text: string, paths: Readonly<Record<string, string>>): st
   for (const [name, path] of Object.entries(paths)) {
     // Some CLIs name a folder after a path, with other characters for its separators.
     const pattern = path.split(/[^a-z\d]/i).join("(?:[^a-z\\d]|%2F)");
-    clean = clean.replace(new RegExp(pattern, "gi"), `{${name}}`);
+    // A path may be printed without its first slash, where a quote would pass for that.
+    clean = clean.replace(
+      new RegExp(pattern, "gi"),
+      (found) => `${found[0] === '"' ? '"' : ""}{${name}}`,
+    );
   }
   return clean.replace(/\bharnesses-[\da-f]{12}\b/g, "harnesses-{nonce}")
+    .replaceAll('"/tmp/', '"{tmp}/')
     // A session id that we chose, from the nonce.
     .replace(/\b[\da-f]{8}-[\da-f]{4}(?=-4000-8000-0{12}\b)/g, "00000000-0000");
 }

@@ -44,6 +44,7 @@ export class Dialogue {
   #sessionId: string | undefined;
   #starting: { turn: Turn; done: Promise<unknown> } | undefined;
   #current: { turn: Turn; done: Promise<unknown> } | undefined;
+  #prompted = false;
   #spoken = false;
   #closed: Promise<void> | undefined;
 
@@ -155,6 +156,7 @@ export class Dialogue {
     turn.live = true;
     turn.fold.sessionId = session.sessionId;
     session.reader.turn = turn;
+    this.#prompted = true;
     session.protocol.prompt(message);
     await turn.over;
     if (session.alive && !turn.stopped) return await turn.result();
@@ -165,7 +167,9 @@ export class Dialogue {
   async #retire(): Promise<void> {
     const session = this.#session;
     this.#session = undefined;
-    if (session?.alive && this.#spoken) {
+    const discards = session?.alive && !this.#prompted && session.protocol.discard;
+    if (discards) session.protocol.discard!();
+    if (session?.alive && (this.#spoken || discards)) {
       session.child.closeStdin();
       const grace = Promise.withResolvers<void>();
       const timer = setTimeout(grace.resolve, EXIT_GRACE_MS);

@@ -1,6 +1,6 @@
 // deno task contracts [ids] [--latest] [--record]
 import { parseArgs } from "node:util";
-import { installable, installClis } from "./clis.ts";
+import { installable, installClis, ROOT, run } from "./clis.ts";
 import { isolated } from "./isolate.ts";
 
 const { values: { latest, record }, positionals } = parseArgs({
@@ -26,6 +26,10 @@ if (record) {
 } else {
   ok = await isolated(verify);
   // These tests mix CLIs, so they need them all.
-  if (ids === all) ok = await isolated(["test", "-A", "--no-check", "tests/real"]) && ok;
+  if (ids === all) {
+    // The tests of installing resolve our dependencies afresh, and have only Deno's cache for it.
+    await run(Deno.execPath(), { args: ["install", "--quiet", "--no-lock"], cwd: ROOT });
+    ok = await isolated(["test", "-A", "--no-check", "tests/real"]) && ok;
+  }
 }
 Deno.exit(ok ? 0 : 1);

@@ -109,7 +109,7 @@ one \
   }
 });
 
-Deno.test("codex: whatever is written as TOML reads back the same", () => {
+Deno.test("codex: whatever is written as TOML reads back the same", async () => {
   const text = fc.oneof(
     fc.string({ unit: "binary" }),
     fc.string({ unit: fc.constantFrom(..."\"'\\\n#.=[]{}\x7f a") }),
@@ -123,7 +123,7 @@ Deno.test("codex: whatever is written as TOML reads back the same", () => {
       fc.dictionary(text, tie("value"), { maxKeys: 3 }),
     ),
   }));
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, value, (table, key, item) => {
       const read = parseToml(`[${inlineToml(table)}]\n${inlineToml(key)} = ${inlineToml(item)}`);
       assert.deepEqual(plain(read), plain({ [table]: { [key]: item } }));
@@ -132,9 +132,9 @@ Deno.test("codex: whatever is written as TOML reads back the same", () => {
   );
 });
 
-Deno.test("codex: no text makes the TOML reader throw or touch a prototype", () => {
+Deno.test("codex: no text makes the TOML reader throw or touch a prototype", async () => {
   const unit = fc.constantFrom(..."[]{}=.,\"'\\\n#1a", "__proto__", '"""', "\\U99999999");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 16 }), (text) => {
       assert.match(typeof parseToml(text), /object|undefined/);
     }),

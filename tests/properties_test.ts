@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { isObject, parseJson } from "../harnesses/json.ts";
 import { listHarnesses } from "../mod.ts";
 import { modeOptions } from "../runner/options.ts";
@@ -65,7 +65,7 @@ for (const harness of listHarnesses()) {
     }
   });
 
-  Deno.test(`${id}: no input makes a parser throw, or report text that is not a string`, () => {
+  Deno.test(`${id}: no input makes a parser throw, or report text that is not a string`, async () => {
     const outputs = recordings.flatMap(({ runs }) => runs.map((run) => textOf(run, "stdout")));
     const real = outputs.flatMap((text) => text.split("\n")).map(parseJson).filter(isObject);
     const odd = fc.oneof(
@@ -80,7 +80,7 @@ for (const harness of listHarnesses()) {
       assert.equal(typeof text + typeof message, "stringstring");
       if (type === "tool_result") assert.equal(typeof output, "string");
     };
-    fc.assert(
+    await fc.assert(
       fc.property(
         fc.array(event, { maxLength: 12 }),
         fc.string({ unit: "binary" }),
@@ -102,10 +102,10 @@ for (const harness of listHarnesses()) {
   });
 }
 
-Deno.test("lines do not depend on the chunks that they came in", () => {
+Deno.test("lines do not depend on the chunks that they came in", async () => {
   const text = fc.string({ unit: fc.constantFrom("a", "é", "\n", "\r"), maxLength: 60 });
   const small = fc.array(fc.integer({ min: 1, max: 5 }), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, small, (text, sizes) => {
       const got = [];
       const lines = new Lines(1000, (line) => got.push(line));
@@ -116,8 +116,8 @@ Deno.test("lines do not depend on the chunks that they came in", () => {
   );
 });
 
-Deno.test("a row of ps keeps its numbers, whatever its command holds", () => {
-  fc.assert(
+Deno.test("a row of ps keeps its numbers, whatever its command holds", async () => {
+  await fc.assert(
     fc.property(fc.nat(), fc.nat(), fc.string(), (pid, group, rest) => {
       const [row] = parsePs(` ${pid} 1 ${group} S Mon Jan  4 09:05:01 2027 /bin/x ${rest}\n`);
       assert.deepEqual([row.pid, row.parent, row.group, row.name], [pid, 1, group, "x"]);

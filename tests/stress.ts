@@ -1,6 +1,6 @@
 // deno task stress [runs] [seed]: mixed runs, 100 at a time, each checked against what it must give.
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { ended, machine } from "./support/host.ts";
 import {
   brood,

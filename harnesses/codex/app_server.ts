@@ -83,6 +83,11 @@ export class AppServer implements LiveParser {
     this.#call("turn/start", { threadId: this.#threadId, input, effort, outputSchema: schema });
   }
 
+  discard(): void {
+    if (this.#request.resume !== undefined) return;
+    this.#call("thread/delete", { threadId: this.#threadId }, undefined, () => {});
+  }
+
   stderr(line: string): void {
     this.#items.stderr(line);
   }

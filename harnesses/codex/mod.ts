@@ -118,7 +118,6 @@ export const codex: HarnessDefinition = {
     "A one-off run gives finished messages only, and no `usage` when it is resumed. Conversations give both.",
     "`system` is an argument of a one-off run, where other users of the machine can see it. With `resume`, it goes at the start of the prompt.",
     "Only a schema in OpenAI's strict subset is passed natively. Others are asked for in the prompt.",
-    "A conversation is saved when it opens, so one that is never used leaves an unlisted file in Codex's `sessions` folder.",
     "A prompt holds at most 1,048,576 characters.",
   ],
   rig: () => import("./rig.ts"),

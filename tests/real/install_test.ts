@@ -21,6 +21,12 @@ async function run(command, args, options) {
   return { stdout, stderr };
 }
 
+function otherProject(config) {
+  const project = tempDir();
+  project.write("deno.json", JSON.stringify(config));
+  return project;
+}
+
 /** Runs a project that imports the package's four entries by `specifierOf`. */
 async function useLibrary(project, specifierOf) {
   await using sandbox = await sandboxFor("claude");
@@ -36,7 +42,7 @@ async function useLibrary(project, specifierOf) {
     console.log((await verify({ ids: ["claude"], cases: ${JSON.stringify(CASES)} })).ok);
     await main(["--version"]);`,
   );
-  const { stdout } = await run("deno", ["run", "-A", "main.ts"], options);
+  const { stdout } = await run("deno", ["run", "-qA", "main.ts"], options);
   assert.equal(stdout, `Scripted answer function\ntrue\n${manifest.version}\n`);
 
   // Cleanup after the host's death loads a module of its own.
@@ -46,7 +52,7 @@ async function useLibrary(project, specifierOf) {
     "dies.ts",
     `${library}await getHarness("claude").invoke("x", { binary: "${binary}" });`,
   );
-  const host = start("deno", ["run", "-A", "dies.ts"], options);
+  const host = start("deno", ["run", "-qA", "dies.ts"], options);
   await child.started(4);
   host.kill("SIGKILL");
   await ended(host);
@@ -71,16 +77,23 @@ Deno.test("deno install -g from a clone gives a working command", async () => {
 });
 
 Deno.test("another project can import the packed package", async () => {
-  using dir = tempDir();
-  using project = tempDir();
-  await run("deno", ["pack", "--allow-dirty", "-o", dir.at("package.tgz")], { cwd: ROOT });
-  await run("tar", ["xzf", "package.tgz"], { cwd: dir.path });
-  const config = {
-    links: [dir.at("package")],
-    nodeModulesDir: "auto",
-    imports: { [manifest.name]: `npm:${manifest.name}@${manifest.version}` },
-  };
-  project.write("deno.json", JSON.stringify(config));
+  using project = otherProject({ nodeModulesDir: "manual" });
+  const cwd = project.path;
+  await run("deno", ["pack", "--allow-dirty", "-o", project.at("package.tgz")], { cwd: ROOT });
+  await run("tar", ["xzf", "package.tgz"], { cwd });
+  // As a package manager would, with no network: its declared dependencies, and then the package.
+  const { dependencies } = JSON.parse(project.read("package/package.json"));
+  project.write("package.json", JSON.stringify({ dependencies }));
+  await run("deno", ["install"], { cwd });
+  Deno.mkdirSync(project.at("node_modules", "@agntn"));
+  Deno.renameSync(project.at("package"), project.at("node_modules", manifest.name));
+  dependencies[manifest.name] = manifest.version;
+  project.write("package.json", JSON.stringify({ dependencies }));
+  await useLibrary(project, (entry) => manifest.name + entry.slice(1));
+});
+
+Deno.test("another project can link the clone", async () => {
+  using project = otherProject({ links: [ROOT] });
   await useLibrary(project, (entry) => manifest.name + entry.slice(1));
 });
 
@@ -94,9 +107,8 @@ Deno.test("the published files work when they come from a server", async () => {
       ? new Response(Deno.readFileSync(path))
       : new Response("", { status: 404 });
   });
-  using project = tempDir();
   // A registry writes these into the sources when it takes them.
-  project.write("deno.json", JSON.stringify({ imports: manifest.imports }));
+  using project = otherProject({ imports: manifest.imports });
   const origin = `http://127.0.0.1:${server.addr.port}${prefix}`;
   await useLibrary(project, (entry) => origin + manifest.exports[entry].slice(1));
 });
