@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { definitionProblem } from "../harnesses/check.ts";
 import { merge } from "../harnesses/codex/config.ts";
 import { codex } from "../harnesses/codex/mod.ts";
-import { inlineToml, parseToml } from "../harnesses/codex/toml.ts";
+import { inlineToml, parseToml } from "../harnesses/toml.ts";
 import type { Dialect, Host, Json, Report, Request } from "../harnesses/definition.ts";
 import { obj } from "../harnesses/json.ts";
 

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
 import { isObject, obj, str, strings } from "../json.ts";
 import { ancestors } from "../paths.ts";
-import { parseToml } from "./toml.ts";
+import { parseToml } from "../toml.ts";
 
 /** One folder of configuration. */
 export interface Layer {

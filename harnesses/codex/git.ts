@@ -3,7 +3,7 @@
 import { join, resolve } from "node:path";
 import type { Host, Preparation } from "../definition.ts";
 import { ancestors } from "../paths.ts";
-import { setting } from "./toml.ts";
+import { setting } from "../toml.ts";
 
 const VARIABLE = "GIT_CONFIG_PARAMETERS";
 /** `git status` stops at this value, before it looks at a file. */

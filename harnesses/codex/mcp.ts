@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Host, Preparation } from "../definition.ts";
 import { obj, parseJson } from "../json.ts";
 import { type Layer, mapValues, merge, type Settings } from "./config.ts";
-import { setting } from "./toml.ts";
+import { setting } from "../toml.ts";
 
 /** Such a hook is asked even when the approval policy is "never". */
 function hookMayApprove({ dir, config }: Layer, host: Host): boolean {

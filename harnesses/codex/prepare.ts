@@ -5,7 +5,7 @@ import { readSettings, type Settings } from "./config.ts";
 import { withoutGitFilters } from "./git.ts";
 import { restrictMcp } from "./mcp.ts";
 import { profileFor, profileName } from "./permissions.ts";
-import { setting } from "./toml.ts";
+import { setting } from "../toml.ts";
 
 export const PROVEN_VERSION = "0.177.4";
 export const EXEC: Template = ["exec", "--skip-git-repo-check"];

@@ -1,7 +1,7 @@
 // Copilot's session events, one to a line, with their fields under `data`.
 import type { Json, Parser, Report, Request } from "../definition.ts";
 import { failure } from "../failure.ts";
-import { sessionId } from "../grok/session_id.ts";
+import { sessionId } from "../session_id.ts";
 import { num, obj, parseJson, str } from "../json.ts";
 import type { RunError } from "../types.ts";
 

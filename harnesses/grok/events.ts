@@ -3,7 +3,7 @@ import type { Json, Parser, Report, Request } from "../definition.ts";
 import { failure } from "../failure.ts";
 import { addUsage, num, obj, objects, parseJson, str, strings, sum } from "../json.ts";
 import type { RunError, Usage } from "../types.ts";
-import { sessionId } from "./session_id.ts";
+import { sessionId } from "../session_id.ts";
 
 const DENIED = /^(Tool `[^`]*` was not executed|Hook denied|User (cancelled|rejected))/;
 const STOPS = new Map<unknown, string>([

@@ -1,7 +1,7 @@
 // In a folder that it does not trust, Grok drops the rules and instructions along with the code.
 // This reads them, so that they can be passed as flags.
 import { join } from "node:path";
-import { parseToml } from "../codex/toml.ts";
+import { parseToml } from "../toml.ts";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
 import { isObject, obj, objects, parseJson, str, strings } from "../json.ts";
 import { ancestors, isInside } from "../paths.ts";

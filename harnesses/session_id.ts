@@ -1,6 +1,6 @@
 // Grok and Copilot print a session's id only in their last event, which a stopped run never reaches.
 // So we name the session ourselves.
-import type { Request } from "../definition.ts";
+import type { Request } from "./definition.ts";
 
 export function sessionId({ resume, nonce }: Request): string {
   return resume ?? `${nonce.slice(0, 8)}-${nonce.slice(8, 12)}-4000-8000-000000000000`;

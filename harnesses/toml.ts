@@ -1,7 +1,7 @@
 // Enough TOML for Codex's configuration. It reads every valid document and some invalid ones, which
 // Codex then refuses by itself.
-import type { Json } from "../definition.ts";
-import { isObject } from "../json.ts";
+import type { Json } from "./definition.ts";
+import { isObject } from "./json.ts";
 
 type Table = Record<string, unknown>;
 
