@@ -1,4 +1,5 @@
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import type { Host, Request } from "./definition.ts";
 
 /** `dir` and each directory above it, nearest first. */
 export function ancestors(dir: string): string[] {
@@ -10,3 +11,15 @@ export function isInside(dir: string, path: string): boolean {
   const steps = relative(dir, path);
   return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }
+
+/** The user's configuration folder, which `variable` can move from `usual` in their home. */
+export function agentDir(host: Host, cwd: string, variable: string, usual: string): string {
+  const given = host.env(variable) || `~/${usual}`;
+  return resolve(cwd, given.replace(/^~(?=$|[/\\])/, () => host.home() ?? "~"));
+}
+
+/** For a CLI whose tools reach any path already, `addDirs` only has to tell the model. */
+export function mentionDirs({ addDirs }: Request): string | undefined {
+  if (addDirs.length > 0) return `These folders also belong to the task:\n${addDirs.join("\n")}`;
+}
+

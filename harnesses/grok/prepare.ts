@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
 import { obj, parseJson } from "../json.ts";
-import { agentDir, mentionDirs } from "../pi/prepare.ts";
+import { agentDir, mentionDirs } from "../paths.ts";
 import { HEADING, restoreProject } from "./project.ts";
 import { newSessionArgs, resumeRefusal } from "../session_id.ts";
 

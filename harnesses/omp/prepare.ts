@@ -2,7 +2,8 @@ import { join } from "node:path";
 import type { Host, Preparation, Request, Vetting } from "../definition.ts";
 import { vetMentions } from "../mentions.ts";
 import { resumeRefusal, shieldCommand } from "../pi/input.ts";
-import { agentDir, findAppended, mentionDirs } from "../pi/prepare.ts";
+import { agentDir, mentionDirs } from "../paths.ts";
+import { findAppended } from "../pi/prepare.ts";
 
 /** Unlike other commands, a skill is run from anywhere in a prompt. */
 const shieldSkills = (text: string) => text.replace(/(?<!\S)\/skill:(?=\S)/g, "\u200b$&");

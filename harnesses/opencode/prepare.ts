@@ -2,7 +2,7 @@
 import { join, relative } from "node:path";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
 import { isObject, obj, str, strings } from "../json.ts";
-import { mentionDirs } from "../pi/prepare.ts";
+import { mentionDirs } from "../paths.ts";
 import {
   checkout,
   findPlugins,

@@ -1,16 +1,10 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
 import { obj, parseJson, strings } from "../json.ts";
-import { ancestors } from "../paths.ts";
+import { agentDir, ancestors, mentionDirs } from "../paths.ts";
 import { resumeRefusal } from "./input.ts";
 
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
-
-/** The user's configuration folder, which `variable` can move from `usual` in their home. */
-export function agentDir(host: Host, cwd: string, variable: string, usual: string): string {
-  const given = host.env(variable) || `~/${usual}`;
-  return resolve(cwd, given.replace(/^~(?=$|[/\\])/, () => host.home() ?? "~"));
-}
 
 /**
  * The flag that adds to the system prompt also stops the CLI from looking for APPEND_SYSTEM.md.
@@ -23,11 +17,6 @@ export function findAppended(dirs: readonly string[], host: Host): string | unde
 export function keepAppended(dirs: readonly string[], host: Host): string[] {
   const path = findAppended(dirs, host);
   return path ? ["--append-system-prompt", path] : [];
-}
-
-/** The tools reach any path already, so all that the option has to do is tell the model. */
-export function mentionDirs({ addDirs }: Request): string | undefined {
-  if (addDirs.length > 0) return `These folders also belong to the task:\n${addDirs.join("\n")}`;
 }
 
 function readJson(dir: string, name: string, host: Host): Json {

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
 import { isObject, parseJson } from "../json.ts";
 import { resumeRefusal } from "../pi/input.ts";
-import { agentDir, keepAppended, mentionDirs } from "../pi/prepare.ts";
+import { agentDir, mentionDirs } from "../paths.ts";
+import { keepAppended } from "../pi/prepare.ts";
 
 const CONFIG_DIR = ".prime/agent";
 

@@ -3,9 +3,11 @@
 import { MARK_VARIABLE, spawnEnv } from "./environment.ts";
 import { allowed } from "./permissions.ts";
 import { REAPER_URL } from "./reaper.ts";
+import { findProgram } from "./resolve.ts";
 import { knownScratchPrefix, randomId } from "./scratch.ts";
 
 export const WATCHDOG_SHELL = "/bin/sh";
+const SETSID = "/usr/bin/setsid";
 const SCRIPT = 'while read -r line; do state=$line; done; exec "$@" "$state"';
 /** Most runs outlast this. Until it passes, the reaper knows a run by its mark alone. */
 const REPORT_DELAY_MS = 25;
@@ -33,11 +35,16 @@ class Watchdog {
       ...[Deno.execPath(), "run", "-A", "--no-config", "--no-lock", "--no-check", "--quiet"],
       ...[REAPER_URL, this.#id, knownScratchPrefix()],
     ];
-    this.#shell = new Deno.Command(WATCHDOG_SHELL, {
-      args: ["-c", SCRIPT, "harnesses-watchdog", ...reaper],
+    const shell = [WATCHDOG_SHELL, "-c", SCRIPT, "harnesses-watchdog", ...reaper];
+    // To detach a child, Deno forks the whole host, which takes several times as long as setsid.
+    const setsid = Deno.build.os === "linux" && allowed("run") && allowed("read") &&
+      findProgram(SETSID, { os: "linux", path: "" });
+    const [program, ...args] = setsid ? [setsid, ...shell] : shell;
+    this.#shell = new Deno.Command(program, {
+      args,
       cwd: "/",
       ...spawnEnv({ [MARK_VARIABLE]: "" }),
-      detached: true,
+      detached: !setsid,
       stdin: "piped",
       stdout: "null",
       stderr: "null",
