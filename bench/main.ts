@@ -44,7 +44,9 @@ function report({ name, against, target = {} }: Row, [ours, peer]: Sample[][]): 
   const gaps = ours.map(({ ms }, round) => ms - peer[round].ms);
   const byGap = plusMs && !within;
   const values = byGap ? gaps : ratios;
-  const peak = Math.max(...ours.map((sample) => sample.peakMb));
+  const [peak, theirPeak] = [ours, peer].map((side) =>
+    Math.max(...side.map((sample) => sample.peakMb))
+  );
   const met = (faster ? median(ratios) >= faster : within && median(ratios) <= within) ||
     plusMs && median(gaps) <= plusMs;
   const wanted = [faster && `${faster}x faster`, within && `${within}x`, plusMs && `+${plusMs} ms`]
@@ -57,7 +59,9 @@ function report({ name, against, target = {} }: Row, [ours, peer]: Sample[][]): 
     name,
     against,
     ...[ours, peer].map((side) => short(median(side.map(({ ms }) => ms)))),
-    `${short(median(values))}${unit}${spread}${peakMb ? `, ${short(peak)} MB` : ""}`,
+    `${short(median(values))}${unit}${spread}${
+      peakMb ? `, ${short(peak)} MB to their ${short(theirPeak)}` : ""
+    }`,
     String(values.length),
     wanted && `${wanted}: ${met && peak < (peakMb ?? Infinity) ? "met" : "**missed**"}`,
   ];

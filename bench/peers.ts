@@ -1,6 +1,5 @@
-// The peers, on Node. With an argument, this is the script that calls the Claude SDK once.
+// The peers, on Node.
 import { createRequire } from "node:module";
-import process from "node:process";
 import { ANSWER, PROMPT, serve, settle, timed } from "./worker.ts";
 
 type Messages = AsyncIterable<{ type: string; result?: string }>;
@@ -83,5 +82,4 @@ const trials = {
   },
 };
 
-if (process.argv[2]) console.log(await claudeTurns(process.argv[2], 1));
-else await serve(trials);
+await serve(trials);

@@ -17,7 +17,7 @@ export interface Row {
   /** Puts a shell script that answers at once in Claude Code's place. */
   standIn?: boolean;
   /** Writes `events.jsonl`: this many bytes, in lines of about `lineBytes`. */
-  events?: { bytes: number; lineBytes?: number };
+  events?: { bytes: number; lineBytes?: number; ascii?: boolean };
   step?: Step;
   ours: Call;
   peer: Call;
@@ -119,7 +119,7 @@ export const ROWS: Row[] = [
     name: "`harnesses run claude`",
     against: "a Node script on the SDK",
     ours: ["processes", cli("run", "claude")],
-    peer: ["processes", [["node", join(ROOT, "bench/peers.ts"), claude]]],
+    peer: ["processes", [["node", join(ROOT, "bench/sdk_once.mjs"), claude]]],
     target: { faster: 1.7 },
   },
   {
@@ -152,12 +152,16 @@ export const ROWS: Row[] = [
     rounds: 9,
     target: { faster: 10 },
   },
-  ...([["100 MB", 1e8], ["1 GB", 1e9], ["one 30 MB line", 3e7, 3e7]] as const).map((
-    [size, bytes, lineBytes],
+  ...([["100 MB", 1e8], ["1 GB", 1e9], ["one 30 MB line of ASCII", 3e7, 3e7, true], [
+    "one 30 MB line beyond Latin-1",
+    3e7,
+    3e7,
+  ]] as const).map((
+    [size, bytes, lineBytes, ascii],
   ): Row => ({
     name: `Folding ${size}`,
     against: "`JSON.parse`",
-    events: { bytes, lineBytes },
+    events: { bytes, lineBytes, ascii },
     ours: ["fold", "events.jsonl"],
     peer: ["parse", "events.jsonl"],
     rounds: bytes === 1e9 ? 3 : 7,

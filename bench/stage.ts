@@ -8,14 +8,14 @@ import { ANSWER } from "./worker.ts";
 const FINAL = `${JSON.stringify({ type: "result", subtype: "success", result: ANSWER })}\n`;
 
 /** One step of an agent: a sentence in small deltas, a tool call and its result. */
-function agentStep(resultBytes: number): string {
+function agentStep(resultBytes: number, ascii?: boolean): string {
   const ids = { session_id: crypto.randomUUID(), uuid: crypto.randomUUID() };
   const message = (type: string, block: object) => ({
     type,
     message: { content: [block] },
     ...ids,
   });
-  const source = "  const naïve = await store.read(key); // → the row\n";
+  const source = `  const row = await store.read(key); // ${ascii ? "->" : "→"} the row\n`;
   const content = source.repeat(
     resultBytes / Buffer.byteLength(JSON.stringify(source).slice(1, -1)),
   );
@@ -36,8 +36,11 @@ function agentStep(resultBytes: number): string {
   ].map((event) => `${JSON.stringify(event)}\n`).join("");
 }
 
-async function writeEvents(path: string, { bytes, lineBytes = 3000 }: Row["events"] & object) {
-  const step = agentStep(lineBytes);
+async function writeEvents(
+  path: string,
+  { bytes, lineBytes = 3000, ascii }: Row["events"] & object,
+) {
+  const step = agentStep(lineBytes, ascii);
   const block = Buffer.from(step.repeat(Math.ceil(1e6 / step.length)));
   const blocks = Array(Math.round(bytes / block.length)).fill(block);
   await Deno.writeFile(path, ReadableStream.from([...blocks, Buffer.from(FINAL)]));

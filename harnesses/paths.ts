@@ -22,4 +22,3 @@ export function agentDir(host: Host, cwd: string, variable: string, usual: strin
 export function mentionDirs({ addDirs }: Request): string | undefined {
   if (addDirs.length > 0) return `These folders also belong to the task:\n${addDirs.join("\n")}`;
 }
-

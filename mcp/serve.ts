@@ -4,7 +4,7 @@ import { refuse, show } from "../runner/errors.ts";
 import { MAX_PROMPT_BYTES } from "../runner/options.ts";
 import { MODE_LABELS } from "../runner/present.ts";
 import { insideRun } from "../runner/process/platform.ts";
-import { Lines } from "../runner/text.ts";
+import { Lines } from "../runner/lines.ts";
 import { Jobs } from "./runs.ts";
 import { createServer } from "./tools.ts";
 
@@ -50,7 +50,7 @@ export async function serve(
   await new Promise((resolve) => {
     signal?.addEventListener("abort", resolve);
     process.stdout.once("error", resolve);
-    process.stdin.setEncoding("utf8").on("data", (text: string) => lines.add(text))
+    process.stdin.on("data", (bytes: Uint8Array) => lines.add(bytes))
       .once("end", resolve).once("error", resolve);
   });
   process.stdin.destroy();

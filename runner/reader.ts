@@ -1,6 +1,6 @@
 import type { Parser, Report } from "../harnesses/definition.ts";
 import { isObject, parseJson } from "../harnesses/json.ts";
-import { Lines } from "./text.ts";
+import { Lines } from "./lines.ts";
 import type { Turn } from "./turn.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
@@ -14,6 +14,8 @@ export class Reader<P extends Parser = Parser> {
     this.turn.stop({ kind: "output_limit", message: "The CLI printed a line of over 64 MiB" });
   });
   readonly #stderr = new Lines(MAX_STDERR_LINE_BYTES, (line) => this.#errorLine(line));
+  readonly #plainText = new TextDecoder();
+  readonly #errorText = new TextDecoder();
   /** What the line in hand showed, and the most that any line of this chunk did. */
   #weight = 0;
   #chunkWeight = 0;
@@ -36,30 +38,32 @@ export class Reader<P extends Parser = Parser> {
     });
   }
 
-  stdout(text: string): void {
-    if (this.parser) return this.#feed(this.#stdout, text);
-    this.turn.report({ type: "text", text });
+  stdout(bytes: Uint8Array): void {
+    if (this.parser) return this.#feed(this.#stdout, bytes);
+    this.turn.report({ type: "text", text: this.#plainText.decode(bytes, { stream: true }) });
     this.turn.limits.heard(true);
     this.turn.checkSize();
   }
 
-  stderr(text: string): void {
-    this.turn.stderr.add(text);
-    this.#feed(this.#stderr, text);
+  stderr(bytes: Uint8Array): void {
+    this.turn.stderr.add(this.#errorText.decode(bytes, { stream: true }));
+    this.#feed(this.#stderr, bytes);
   }
 
   /** Called when both pipes have ended. */
   end(): void {
     this.#flushing = true;
+    this.turn.stderr.add(this.#errorText.decode());
+    if (!this.parser) this.turn.report({ type: "text", text: this.#plainText.decode() });
     this.#stdout.flush();
     this.#stderr.flush();
     this.parser?.end?.();
     this.turn.checkSize();
   }
 
-  #feed(lines: Lines, text: string): void {
+  #feed(lines: Lines, bytes: Uint8Array): void {
     this.#chunkWeight = SILENCE;
-    lines.add(text);
+    lines.add(bytes);
     const weight = lines.partial ? PROGRESS : this.#chunkWeight;
     if (weight > SILENCE) this.turn.limits.heard(weight === PROGRESS);
     this.turn.checkSize();

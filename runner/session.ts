@@ -42,8 +42,8 @@ export class Session {
     this.child = new Child(
       { program: program.target, args, cwd: request.cwd, env: { ...env, ...program.env }, files },
       {
-        stdout: (text) => (reader.stdout(text), reader.turn.backlog),
-        stderr: (text) => reader.stderr(text),
+        stdout: (bytes) => (reader.stdout(bytes), reader.turn.backlog),
+        stderr: (bytes) => reader.stderr(bytes),
         exit: (status) => {
           this.alive = false;
           reader.turn.exited(status);

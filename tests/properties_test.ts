@@ -4,10 +4,9 @@ import { isObject, parseJson } from "../harnesses/json.ts";
 import { listHarnesses } from "../mod.ts";
 import { modeOptions } from "../runner/options.ts";
 import { requestFor } from "../runner/plan.ts";
-import { Pipe } from "../runner/process/pipe.ts";
 import { parsePs } from "../runner/process/table.ts";
 import { Reader } from "../runner/reader.ts";
-import { Lines } from "../runner/text.ts";
+import { Lines } from "../runner/lines.ts";
 import { Turn } from "../runner/turn.ts";
 import { recordingsOf } from "./support/recordings.ts";
 
@@ -29,8 +28,7 @@ async function fold(definition, request, run, sizes) {
   const reader = new Reader(turn, (report) => definition.parser?.(report, request));
   for (const stream of ["stdout", "stderr"]) {
     const bytes = new TextEncoder().encode(textOf(run, stream));
-    await new Pipe(ReadableStream.from(chunks(bytes, sizes)), (text) => reader[stream](text))
-      .drain();
+    for (const chunk of chunks(bytes, sizes)) reader[stream](chunk);
   }
   reader.end();
   const result = { ...await turn.result(), durationMs: 0 };
@@ -109,7 +107,7 @@ Deno.test("lines do not depend on the chunks that they came in", async () => {
     fc.property(text, small, (text, sizes) => {
       const got = [];
       const lines = new Lines(1000, (line) => got.push(line));
-      for (const chunk of chunks(`${text}\n`, sizes)) lines.add(chunk);
+      for (const chunk of chunks(Buffer.from(`${text}\n`), sizes)) lines.add(chunk);
       assert.deepEqual(got, `${text}\n`.split(/\r?\n/).slice(0, -1));
     }),
     seeded(300),

@@ -17,8 +17,8 @@ export interface Command {
 
 export interface ChildListener {
   /** Reading pauses while a promise that this returns is pending. */
-  stdout(text: string): void | Promise<void>;
-  stderr(text: string): void;
+  stdout(bytes: Uint8Array): void | Promise<void>;
+  stderr(bytes: Uint8Array): void;
   exit(status: Deno.CommandStatus): void;
 }
 

@@ -5,28 +5,30 @@ const BACKLOG_BYTES = 16 * 1024;
 /** No pipe holds more. */
 const PIPE_BYTES = 1024 * 1024;
 
-type Listener = (text: string) => void | Promise<void>;
+const READ_BYTES = 64 * 1024;
 
-/** Reads a child's output as text. */
+/** The bytes are overwritten by the next read. */
+type Listener = (bytes: Uint8Array) => void | Promise<void>;
+
+/** Reads a child's output. */
 export class Pipe {
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  readonly #reader: ReadableStreamBYOBReader;
   readonly #ended: Promise<void>;
   #bytes = 0;
 
-  constructor(stream: ReadableStream<Uint8Array>, onText: Listener) {
-    this.#reader = stream.getReader();
-    this.#ended = this.#pump(onText);
+  constructor(stream: ReadableStream<Uint8Array>, onBytes: Listener) {
+    this.#reader = stream.getReader({ mode: "byob" });
+    this.#ended = this.#pump(onBytes);
   }
 
-  async #pump(onText: Listener): Promise<void> {
-    const decoder = new TextDecoder();
-    while (true) {
-      const { value, done } = await this.#reader.read();
-      this.#bytes += value?.length ?? 0;
-      const text = decoder.decode(value, { stream: !done });
-      const pause = text && onText(text);
-      if (pause) await pause;
+  async #pump(onBytes: Listener): Promise<void> {
+    for (let buffer = new ArrayBuffer(READ_BYTES);;) {
+      const { value, done } = await this.#reader.read(new Uint8Array(buffer));
       if (done) return;
+      buffer = value.buffer;
+      this.#bytes += value.length;
+      const pause = onBytes(value);
+      if (pause) await pause;
     }
   }
 
