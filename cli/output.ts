@@ -1,12 +1,13 @@
 // Ordered writes to stdout and stderr that never block a timeout or a signal.
 
-const BACKLOG_CHARACTERS = 4 * 1024 * 1024;
+const BACKLOG_CHARACTERS = 128 * 1024;
 
 type Stream = typeof Deno.stdout | typeof Deno.stderr;
 
 const queue: { stream: Stream; text: string }[] = [];
 const closed = new Set<Stream>();
 const stdoutClosed = new AbortController();
+const buffer = new Uint8Array(1024 * 1024);
 let queued = 0;
 let flushing: Promise<void> | undefined;
 let failure: unknown;
@@ -34,7 +35,11 @@ async function writeAll(stream: Stream, bytes: Uint8Array): Promise<void> {
 
 async function drain(): Promise<void> {
   for (let next; (next = queue.shift());) {
-    await writeAll(next.stream, new TextEncoder().encode(next.text));
+    for (let at = 0; at < next.text.length && !closed.has(next.stream);) {
+      const { read, written } = new TextEncoder().encodeInto(next.text.slice(at), buffer);
+      await writeAll(next.stream, buffer.subarray(0, written));
+      at += read;
+    }
     queued -= next.text.length;
   }
   flushing = undefined;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ended, machine } from "./support/host.ts";
 import { clientTest, connect } from "./support/mcp.ts";
-import { apiError, brood, delta, final, posixTest, say, sleeper } from "./support/stand_in.ts";
+import { apiError, brood, delta, final, say, sleeper } from "./support/stand_in.ts";
 
 const LONG = "a😀".repeat(15_000);
 
@@ -136,7 +136,7 @@ clientTest("--max-mode caps the mode, and a nested server refuses to run", async
   assert.match(textOf(await nested.call("run", ask("x"))), /inside a grok run/);
 });
 
-posixTest("a closed stdin stops the runs, and stdout held only the protocol", async () => {
+clientTest("a closed stdin stops the runs, and stdout held only the protocol", async () => {
   const child = sleeper();
   using home = withClaude(`echo noise; echo noise >&2; ${brood(child.command)} wait`);
   const server = home.start(["mcp"], { stdin: "piped" });

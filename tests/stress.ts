@@ -75,10 +75,11 @@ async function play([kind, ms], index) {
 }
 
 async function mixedRuns() {
-  await standIn(say(final("warm"))).invoke("x");
+  // Deno opens two descriptors of its own in its first second.
+  await standIn(`sleep 2; ${say(final("warm"))}`).invoke("x");
   const before = descriptors();
   const plan = fc.tuple(fc.constantFrom(...Object.keys(KINDS)), fc.integer({ min: 1, max: 300 }));
-  const queue = fc.sample(plan, { seed, numRuns: count, unbiased: true }).entries();
+  const queue = (await fc.sample(plan, { seed, numRuns: count, unbiased: true })).entries();
   await Promise.all(Array.from({ length: AT_ONCE }, async () => {
     for (const [index, run] of queue) await play(run, index);
   }));

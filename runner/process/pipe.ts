@@ -1,6 +1,6 @@
-const TICK_MS = 5;
-const QUIET_TICKS = 3;
-/** What arrives faster than this in a tick may still be the pipe's backlog. */
+const GRACE_MS = 10;
+const QUIET_TURNS = 200;
+/** Less than this in so many turns is a survivor's chatter, not the pipe's backlog. */
 const BACKLOG_BYTES = 16 * 1024;
 /** No pipe holds more. */
 const PIPE_BYTES = 1024 * 1024;
@@ -36,12 +36,16 @@ export class Pipe {
   async drain(): Promise<void> {
     const first = this.#bytes;
     let seen = first;
-    let quiet = 0;
-    const timer = setInterval(() => {
-      if (this.#bytes - seen < BACKLOG_BYTES) quiet++;
-      seen = this.#bytes;
-      if (quiet >= QUIET_TICKS || seen - first > PIPE_BYTES) this.#reader.cancel().catch(() => {});
-    }, TICK_MS);
-    await this.#ended.finally(() => clearInterval(timer));
+    let turns = 0;
+    let immediate: ReturnType<typeof setImmediate> | undefined;
+    // A busy event loop can run many timers before it delivers a read that is ready, so silence is
+    // measured in its turns.
+    const watch = () => {
+      if (this.#bytes - seen >= BACKLOG_BYTES) [seen, turns] = [this.#bytes, 0];
+      if (++turns < QUIET_TURNS && seen - first <= PIPE_BYTES) immediate = setImmediate(watch);
+      else this.#reader.cancel().catch(() => {});
+    };
+    const timer = setTimeout(watch, GRACE_MS);
+    await this.#ended.finally(() => (clearTimeout(timer), clearImmediate(immediate)));
   }
 }

@@ -23,7 +23,8 @@ Deno.test("invoke folds 1 GB of events in under 200 MB", async () => {
   using home = withLongRun();
   const source = 'console.log((await lib.getHarness("claude").invoke("x", { tools: true })).text)';
   assert.equal((await ended(home.host(source))).stdout, "done\n");
-  assert.ok(home.peakKb() < LIMIT_KB, `${home.peakKb()} kB`);
+  console.log(`peak: ${home.peakKb()} kB`);
+  assert.ok(home.peakKb() < LIMIT_KB);
 });
 
 Deno.test("the command line passes them through in under 200 MB", async () => {
@@ -36,5 +37,6 @@ Deno.test("the command line passes them through in under 200 MB", async () => {
   for await (const chunk of cli.stdout) bytes += chunk.length;
   assert.equal((await cli.status).code, 0);
   assert.ok(bytes > 0.9 * GIGABYTE, `${bytes} bytes`);
-  assert.ok(home.peakKb() < LIMIT_KB, `${home.peakKb()} kB`);
+  console.log(`peak: ${home.peakKb()} kB`);
+  assert.ok(home.peakKb() < LIMIT_KB);
 });

@@ -6,7 +6,8 @@ import { StdioClientTransport as LegacyTransport } from "@modelcontextprotocol/s
 import { posixTest, ROOT } from "./stand_in.ts";
 
 /** Both clients leave a timer of their own behind when they close. */
-export const clientTest = (name, fn) => posixTest(name, fn, { sanitizeOps: false });
+export const clientTest = (name, fn) =>
+  posixTest(name, fn, { sanitizeOps: false, sanitizeResources: false });
 
 /** Connects a client of one protocol era to a server on `home`. */
 export async function connect(home, era, flags = [], env = {}) {
