@@ -1,9 +1,13 @@
 // Our side of each row.
+import { sleeperRuns } from "../contracts/actions.ts";
 import { StreamJsonParser } from "../harnesses/claude/events.ts";
 import { compare, getHarness, type InvokeOptions, type InvokeResult } from "../mod.ts";
 import { Harness } from "../runner/harness.ts";
 import { floors, median, TICKER, wallClock } from "./floors.ts";
 import { ANSWER, PROMPT, serve, settle, timed } from "./worker.ts";
+
+const DEAF_SECONDS = "60.5";
+const DEAF = `trap "" TERM; setsid sleep ${DEAF_SECONDS} & wait`;
 
 const said = ({ error, text }: InvokeResult): string => error?.message ?? text;
 
@@ -64,6 +68,29 @@ await serve({
     while ((await events.next()).value.type !== "text");
     await settle();
     return await timed(() => (controller.abort(), run.result.then(said)), "aborted");
+  },
+
+  /** Aborts a CLI that ignores SIGTERM, as does its detached child. */
+  async kill(): Promise<number> {
+    const controller = new AbortController();
+    const pending = program("sh", ["-c", DEAF], false).invoke("x", { signal: controller.signal });
+    await settle();
+    return await timed(() => (controller.abort(), pending.then(said)), "aborted");
+  },
+
+  /** From the SIGKILL of a host to the end of the last process of the same run. */
+  async orphans(): Promise<number> {
+    const code = `import { Harness } from "${import.meta.resolve("../runner/harness.ts")}";
+      const modes = { advisor: { args: ["-c", ${JSON.stringify(DEAF)}] } };
+      await new Harness({ id: "bench", name: "Bench", binary: "sh", modes }).invoke("x");`;
+    const host = new Deno.Command("deno", { args: ["eval", "--no-config", code] }).spawn();
+    while (!await sleeperRuns(DEAF_SECONDS));
+    await settle();
+    return await timed(async () => {
+      host.kill("SIGKILL");
+      while (await sleeperRuns(DEAF_SECONDS));
+      return (await host.status).signal!;
+    }, "SIGKILL");
   },
 
   fold: (file: string) => timed(() => program("cat", [file], true).invoke("x").then(said)),

@@ -90,7 +90,6 @@ export const ROWS: Row[] = [
     name: "Ten turns, Codex agent",
     ours: ["conversation", "codex", AGENT, 10],
     peer: ["codex", codex, "workspace-write", 10],
-    rounds: 7,
     target: { faster: 3 },
   },
   {
@@ -151,6 +150,22 @@ export const ROWS: Row[] = [
     peer: ["wait", 500],
     rounds: 9,
     target: { faster: 10 },
+  },
+  {
+    name: "Stopping a CLI deaf to SIGTERM",
+    against: "a 500 ms wait",
+    ours: ["kill"],
+    peer: ["wait", 500],
+    rounds: 5,
+    target: { plusMs: 50 },
+  },
+  {
+    name: "Stopping it after the host's SIGKILL",
+    against: "a 2 s wait",
+    ours: ["orphans"],
+    peer: ["wait", 2000],
+    rounds: 5,
+    target: { within: 1 },
   },
   ...([["100 MB", 1e8], ["1 GB", 1e9], ["one 30 MB line of ASCII", 3e7, 3e7, true], [
     "one 30 MB line beyond Latin-1",

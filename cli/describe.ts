@@ -17,7 +17,10 @@ const EMPTY_MACHINE: Host = {
 const PROJECT = "/PROJECT";
 
 export function shellWord(word: string): string {
-  return /^[\w@%+=:,./{}-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  // A shell expands braces that hold a comma or a range.
+  return /^[\w@%+=:,./{}-]+$/.test(word) && !/\{.*(,|\.\.)/.test(word)
+    ? word
+    : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function modesOf({ definition }: Harness): Mode[] {

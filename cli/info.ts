@@ -22,6 +22,8 @@ export async function info(id: string): Promise<number> {
   }
   const { limits = [] } = harness.definition;
   if (limits.length > 0) say("\nLimits", "bold");
-  for (const limit of limits) say(`  - ${limit}`);
+  const width = (Deno.stdout.isTerminal() && Deno.consoleSize().columns || 100) - 4;
+  const line = new RegExp(`\\S(.{0,${Math.max(width, 20) - 1}}(?= |$)|\\S*)`, "g");
+  for (const limit of limits) say(`  - ${limit.match(line)?.join("\n    ")}`);
   return 0;
 }

@@ -50,7 +50,7 @@ export async function verify(
   if (ids) resolveIds(ids);
   let report: VerifyReport;
   {
-    using status = new StatusLine("looking for CLIs");
+    using status = new StatusLine("starting");
     report = await runVerify({
       ...options,
       ids,

@@ -56,7 +56,8 @@ export async function compareAll(
     try {
       return await playOnce(definition, prompt, all[at], turn);
     } catch (error) {
-      if (!(error instanceof HarnessError) || error.reason === "refused") throw error;
+      const alone = candidates.length === 1;
+      if (!(error instanceof HarnessError) || error.reason === "refused" && alone) throw error;
       // One CLI that cannot start must not cost the others' answers.
       turn.stop({ kind: "failed", message: error.message });
       const result = await turn.result();

@@ -61,3 +61,19 @@ Deno.test("a recording opens with a BOM, and one of a later format is named as s
   const later = dir.write("b.json", '{"format": 2, "runs": []}');
   assert.throws(() => readRecording(later), /has format 2, and this release reads 1/);
 });
+
+Deno.test("a rig leaves out only the settings that its CLI is known not to have", async () => {
+  const all = new Set((await loadCases()).flatMap(({ scenes = [] }) => scenes));
+  const lacking = [];
+  for (
+    const { id, definition } of listHarnesses().filter(({ definition }) => definition.provenVersion)
+  ) {
+    const { rig } = await definition.rig();
+    for (const scene of all.difference(new Set(rig.scenes))) lacking.push(`${id} ${scene}`);
+  }
+  assert.deepEqual(lacking, [
+    "pi projectDeny",
+    "github-copilot projectDeny",
+    "github-copilot userShellDeny",
+  ]);
+});

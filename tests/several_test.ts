@@ -32,6 +32,13 @@ posixTest("compare keeps every answer, in the order given", async () => {
   ]);
 });
 
+posixTest("compare keeps the answers when one command line is too long", async () => {
+  using dir = tempDir();
+  add("by-argument", "", { prompt: ["--", "{value}"] });
+  const results = await compare(["by-argument", "good"], "x".repeat(200_000), { cwd: dir.path });
+  assert.deepEqual(results.map(({ exitCode }) => exitCode), [1, 0]);
+});
+
 posixTest("both check every harness before they start any", async () => {
   using dir = tempDir();
   const cwd = dir.path;

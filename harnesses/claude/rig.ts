@@ -1,6 +1,7 @@
+import type { Json } from "../definition.ts";
 import { type Rig, without } from "../rig.ts";
 
-function hook(command: string) {
+export function hook(command: string): Json {
   const hooks = [{ hooks: [{ type: "command", command }] }];
   return { SessionStart: hooks, UserPromptSubmit: hooks };
 }

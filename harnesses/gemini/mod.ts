@@ -87,7 +87,7 @@ export const gemini: HarnessDefinition = {
     "`effort`, `system` and `images` are refused. The CLI has no flag for effort, can only replace its system prompt, and attaches only files in the workspace that are not ignored.",
     "The CLI exits without flushing its output, so it is started with a one-line preload in `NODE_OPTIONS` that makes its pipes block. The commands that it runs do not inherit this.",
     "With no model set, the CLI first asks a small model which one to use. Pass `model` to save that request.",
-    "The CLI retries some broken streams without an event. The text of the broken attempt then stays at the front of the answer.",
+    "If the CLI retries a broken stream without an event, the text of the broken attempt stays at the front of the answer. No contract case has made it do so.",
   ],
   rig: () => import("./rig.ts"),
 };

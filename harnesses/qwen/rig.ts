@@ -1,9 +1,5 @@
+import { hook } from "../claude/rig.ts";
 import { type Rig, without } from "../rig.ts";
-
-function hook(command: string) {
-  const hooks = [{ hooks: [{ type: "command", command }] }];
-  return { SessionStart: hooks, UserPromptSubmit: hooks };
-}
 
 export const rig: Rig = {
   scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
