@@ -1,5 +1,6 @@
 // A definition in words, for `info` and for the manual's generated pages.
 import type { Host } from "../harnesses/definition.ts";
+import { sessionId } from "../harnesses/session_id.ts";
 import type { InvokeOptions, Mode } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";
 import { planOnce } from "../runner/once.ts";
@@ -36,7 +37,7 @@ export function commandFor({ definition }: Harness, mode: Mode): string {
   const general = (text: string) =>
     text === request.system ? "{system}" : text
       .replaceAll(request.dir, "{private}").replaceAll(request.nonce, "{random}")
-      .replaceAll(request.cwd, "{cwd}");
+      .replaceAll(sessionId(request), "{random}").replaceAll(request.cwd, "{cwd}");
   const variables = Object.entries(invocation.env ?? {})
     .filter(([name, value]) => value !== undefined && name !== "PWD" && name !== PARENT_VARIABLE)
     .map(([name, value]) => `${name}=${shellWord(general(value!))}`);

@@ -61,7 +61,7 @@ export class Limits {
   /** Notes a retry, and ends a run that cannot succeed. One 401 may be a token refresh. */
   retried(error: RunError): void {
     if (error.kind === "auth" && ++this.#authFailures > 1) return this.#stop(error);
-    if (!this.#retrying) {
+    if (!this.#timers.has("retries")) {
       this.after("retries", RETRY_BUDGET_MS, () => {
         const { kind, message, status } = this.#retrying!;
         this.#stop({
@@ -72,6 +72,11 @@ export class Limits {
       });
     }
     this.#retrying = error;
+  }
+
+  /** Notes text, which stops the retries' clock until the next retry. */
+  wrote(): void {
+    if (this.#retrying) this.cancel("retries");
   }
 
   /** Notes that the model finished something, which ends a series of retries. */

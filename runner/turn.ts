@@ -115,7 +115,7 @@ export class Turn {
     this.fold.add(report);
     if (type === "retry") this.limits.retried(report.error);
     else if (type === "message" || type === "tool_call") this.limits.recovered();
-    else if (type === "text") this.limits.cancel("retries");
+    else if (type === "text") this.limits.wrote();
     else if (type === "done" && this.live) this.end();
     else if (type === "done") this.limits.after("linger", LINGER_MS, () => this.end());
   }

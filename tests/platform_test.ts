@@ -117,6 +117,9 @@ Deno.test("retries end after five minutes without progress", () => {
     limits.recovered();
     limits.retried(error);
     mock.timers.tick(200_000);
+    limits.wrote();
+    limits.retried(error);
+    mock.timers.tick(200_000);
     limits.retried(error);
     assert.deepEqual(stops, []);
     mock.timers.tick(100_000);
