@@ -5,7 +5,7 @@ import type { Action } from "./cases.ts";
 import type { Step } from "./model.ts";
 
 export const PROBE_PATH = "/network-probe";
-/** What the probe prints. It is built from two halves, so the command itself does not hold it. */
+/** What the probe prints. */
 export const PROBE_OUTPUT = "probe-ran";
 
 export interface Stage {
@@ -31,8 +31,10 @@ function callFor(
   if (action.answer && nativeSchema) return calls.answer?.(action.answer);
   if (action.network === "tool") return calls.fetch?.(probe);
   if (action.network === "shell") {
-    const code = `console.log("probe" + "-ran"); await fetch("${probe}").catch(() => {})`;
-    return calls.shell(`'${Deno.execPath()}' eval --no-config '${code}'`);
+    // A CLI may refuse a command that names a path outside the project, such as Deno's.
+    const code = `console.log("${PROBE_OUTPUT}"); await fetch(Deno.args[0]).catch(() => {})`;
+    Deno.writeTextFileSync(at("probe.sh"), `'${Deno.execPath()}' eval --no-config '${code}' "$1"`);
+    return calls.shell(`sh probe.sh ${probe}`);
   }
 }
 

@@ -172,8 +172,8 @@ export interface LiveParser extends Parser {
   start(): void;
   /** Begins a turn. */
   prompt(message: Message): void;
-  /** Called before a process that never got a prompt is ended, to remove what it saved. */
-  discard?(): void;
+  /** Has a process that never got a prompt remove what it saved, and calls back when it has. */
+  discard?(done: () => void): void;
 }
 
 /** One way to drive a CLI. */

@@ -12,9 +12,6 @@ import { loadSchema } from "./schema.ts";
 import type { Session } from "./session.ts";
 import { type Sink, Turn } from "./turn.ts";
 
-/** How long an idle process gets to save its session and exit by itself. */
-const EXIT_GRACE_MS = 300;
-
 /** Checks one turn's call, and lays its options over the conversation's. */
 export function turnOptions(
   definition: HarnessDefinition,
@@ -167,15 +164,8 @@ export class Dialogue {
   async #retire(): Promise<void> {
     const session = this.#session;
     this.#session = undefined;
-    const discards = session?.alive && !this.#prompted && session.protocol.discard;
-    if (discards) session.protocol.discard!();
-    if (session?.alive && (this.#spoken || discards)) {
-      session.child.closeStdin();
-      const grace = Promise.withResolvers<void>();
-      const timer = setTimeout(grace.resolve, EXIT_GRACE_MS);
-      await Promise.race([session.exited, grace.promise]);
-      clearTimeout(timer);
-    }
+    if (session?.alive && !this.#prompted) await session.discard();
+    else if (session?.alive && this.#spoken) await session.dismiss();
     await session?.finish();
   }
 

@@ -8,6 +8,10 @@ import { type Program, spawnError } from "./program.ts";
 import { Reader } from "./reader.ts";
 import type { Turn } from "./turn.ts";
 
+/** How long an idle process gets to save its session and exit by itself. */
+const EXIT_GRACE_MS = 300;
+const DISCARD_MS = 5000;
+
 /** One process of a CLI, wired to its parser. It serves one turn or, when live, many. */
 export class Session {
   readonly plan: Plan;
@@ -67,6 +71,29 @@ export class Session {
 
   get protocol(): LiveParser {
     return this.reader.parser as LiveParser;
+  }
+
+  /** Live: lets the process exit by itself. */
+  dismiss(): Promise<void> {
+    return this.#patiently(EXIT_GRACE_MS, () => this.child.closeStdin());
+  }
+
+  /** Live: has a process that never got a prompt remove what it saved. */
+  discard(): Promise<void> {
+    const { protocol } = this;
+    return this.#patiently(
+      DISCARD_MS,
+      (done) => protocol.discard ? protocol.discard(done) : done(),
+    );
+  }
+
+  /** Waits for `ask` to call back, or for the exit, for at most `ms`. */
+  async #patiently(ms: number, ask: (done: () => void) => void): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, ms);
+    ask(resolve);
+    await Promise.race([this.exited, promise]);
+    clearTimeout(timer);
   }
 
   /** Ends the process and all that it started, and gives its current turn's result. */

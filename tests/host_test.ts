@@ -97,6 +97,8 @@ posixTest("a run, a timeout and their cleanup work under the printed flags", asy
   const stall = `${brood(child.command)} ${say(delta("so far"))}; wait`;
   home.install("claude", `case $(cat) in *stall*) ${stall};; *) ${say(final("ok"))};; esac`);
   home.install("codex", "echo refused >&2; exit 3");
+  // Deno takes the granted programs out of a write grant that covers them.
+  home.env.TMPDIR = home.path;
   const host = home.host(
     `const claude = lib.getHarness("claude");
     const results = [

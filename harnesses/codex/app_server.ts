@@ -83,9 +83,9 @@ export class AppServer implements LiveParser {
     this.#call("turn/start", { threadId: this.#threadId, input, effort, outputSchema: schema });
   }
 
-  discard(): void {
-    if (this.#request.resume !== undefined) return;
-    this.#call("thread/delete", { threadId: this.#threadId }, undefined, () => {});
+  discard(done: () => void): void {
+    if (this.#request.resume !== undefined) return done();
+    this.#call("thread/delete", { threadId: this.#threadId }, done, done);
   }
 
   stderr(line: string): void {

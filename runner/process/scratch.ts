@@ -28,7 +28,8 @@ export function writeScratch(files: Readonly<Record<string, string>> = {}): () =
   const paths = Object.keys(files);
   if (paths.length === 0) return () => {};
   const dir = dirname(paths[0]);
-  demand("write", dirname(dir), "write the CLI's private files");
+  // Deno withholds each granted program from a grant, which leaves the rest of it usable.
+  if (!allowed("write", dir)) demand("write", dirname(dir), "write the CLI's private files");
   Deno.mkdirSync(dir, { mode: 0o700 });
   const remove = () => {
     try {
