@@ -83,8 +83,8 @@ async function runCases(
       options.onProgress?.({ id: harness.id, result, done: ++done, total: jobs.length });
     }
   };
-  // Cases spend part of their time waiting, so one more than the cores keeps those busy.
-  await Promise.all(Array.from({ length: Math.min(navigator.hardwareConcurrency + 1, 8) }, work));
+  // Cases spend part of their time waiting, so it takes two to keep a core busy.
+  await Promise.all(Array.from({ length: Math.min(navigator.hardwareConcurrency * 2, 8) }, work));
   options.signal?.throwIfAborted();
   return results;
 }
