@@ -1,6 +1,9 @@
-const GRACE_MS = 10;
-const QUIET_TURNS = 200;
-/** Less than this in so many turns is a survivor's chatter, not the pipe's backlog. */
+const TICK_MS = 5;
+/** Timers on Windows are coarse. */
+const ON_TIME_MS = Deno.build.os === "windows" ? 25 : 9;
+const QUIET_TICKS = 4;
+const LATE_TICK_WORTH = 0.01;
+/** Less than this in so many ticks is a survivor's chatter, not the pipe's backlog. */
 const BACKLOG_BYTES = 16 * 1024;
 /** No pipe holds more. */
 const PIPE_BYTES = 1024 * 1024;
@@ -36,16 +39,17 @@ export class Pipe {
   async drain(): Promise<void> {
     const first = this.#bytes;
     let seen = first;
-    let turns = 0;
-    let immediate: ReturnType<typeof setImmediate> | undefined;
-    // A busy event loop can run many timers before it delivers a read that is ready, so silence is
-    // measured in its turns.
-    const watch = () => {
-      if (this.#bytes - seen >= BACKLOG_BYTES) [seen, turns] = [this.#bytes, 0];
-      if (++turns < QUIET_TURNS && seen - first <= PIPE_BYTES) immediate = setImmediate(watch);
-      else this.#reader.cancel().catch(() => {});
-    };
-    const timer = setTimeout(watch, GRACE_MS);
-    await this.#ended.finally(() => (clearTimeout(timer), clearImmediate(immediate)));
+    let quiet = 0;
+    let last = performance.now();
+    const timer = setInterval(() => {
+      const now = performance.now();
+      // Deno's event loop, while it is busy, runs timers for dozens of turns without a look at its
+      // pipes. Only a tick that comes on time shows that there was nothing to read.
+      quiet += now - last < ON_TIME_MS ? 1 : LATE_TICK_WORTH;
+      last = now;
+      if (this.#bytes - seen >= BACKLOG_BYTES) [seen, quiet] = [this.#bytes, 0];
+      if (quiet >= QUIET_TICKS || seen - first > PIPE_BYTES) this.#reader.cancel().catch(() => {});
+    }, TICK_MS);
+    await this.#ended.finally(() => clearInterval(timer));
   }
 }

@@ -4,6 +4,7 @@ import type { Tree } from "./tree.ts";
 
 const KILL_AFTER_MS = 500;
 const POLL_MS = 10;
+const MAX_REST_MS = 25;
 /** No machine goes through all of its pids this fast. */
 const YOUNG_MS = 1000;
 
@@ -31,6 +32,7 @@ export class Sweeper {
   readonly #roots = new Set<number>();
   #running = false;
   #stale = false;
+  #scanMs = 1;
   #wake = () => {};
 
   /** `patienceMs` is how long a process may outlive SIGKILL before the sweep fails. */
@@ -65,10 +67,15 @@ export class Sweeper {
   async #run(): Promise<void> {
     this.#running = true;
     while (this.#sweeps.size > 0) {
-      // With other runs about, let those that end in this turn of the event loop join the scan.
-      if (this.#roots.size > 1) await new Promise((resolve) => setImmediate(resolve));
+      // With other runs about, let those that are ending join the scan, and rest between scans. An
+      // event loop that never rests does not hear its children, whose processes then pile up.
+      if (this.#roots.size + this.#sweeps.size > 2) {
+        await new Promise((resolve) => setTimeout(resolve, Math.min(this.#scanMs, MAX_REST_MS)));
+      }
       this.#stale = false;
+      const began = performance.now();
       await this.#round([...this.#sweeps]);
+      this.#scanMs = Math.ceil(performance.now() - began);
       if (this.#sweeps.size === 0 || this.#stale) continue;
       const { promise, resolve } = Promise.withResolvers<void>();
       const timer = setTimeout(this.#wake = resolve, POLL_MS);
