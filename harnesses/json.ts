@@ -63,3 +63,13 @@ export function addUsage(a: Usage, b: Usage): Usage {
 export function defined<T extends object>(value: T): T {
   return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
 }
+
+/** Lays objects over one another, deeply, with each key where it first appeared. */
+export function merge(...layers: unknown[]): Json {
+  const merged = new Map<string, unknown>();
+  for (const [key, value] of layers.flatMap((layer) => Object.entries(obj(layer)))) {
+    const before = merged.get(key);
+    merged.set(key, isObject(before) && isObject(value) ? merge(before, value) : value);
+  }
+  return Object.fromEntries(merged);
+}

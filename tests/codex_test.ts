@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { definitionProblem } from "../harnesses/check.ts";
-import { merge } from "../harnesses/codex/config.ts";
+import { merge } from "../harnesses/json.ts";
 import { codex } from "../harnesses/codex/mod.ts";
 import { inlineToml, parseToml } from "../harnesses/toml.ts";
 import type { Dialect, Host, Json, Report, Request } from "../harnesses/definition.ts";

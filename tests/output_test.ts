@@ -4,7 +4,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import { getHarness } from "../mod.ts";
 import {
   apiError,
-  collect,
   delta,
   final,
   posixTest,
@@ -55,7 +54,7 @@ posixTest("exit code 0 does not hide a failure", async () => {
 posixTest("stray lines are kept as diagnostics, with a BOM and CRLF ignored", async () => {
   const lines = say("Banner", "", "42", { type: "new" }, `${JSON.stringify(final("ok"))}\r`);
   const stream = standIn(`printf '\\357\\273\\277'; ${lines}`).stream("x");
-  const raw = (await collect(stream)).flatMap((event) => event.line ?? []);
+  const raw = (await Array.fromAsync(stream)).flatMap((event) => event.line ?? []);
   assert.deepEqual(raw, ["Banner", "42", '{"type":"new"}']);
   const result = await stream.result;
   assert.deepEqual([result.exitCode, result.stdout, result.warnings.length], [0, "ok\n", 2]);
@@ -149,6 +148,6 @@ posixTest("a slow consumer loses nothing that was written before the stop", asyn
   while (![...Deno.readDirSync(dir.path)].length) await delay(5);
   controller.abort();
   assert.equal((await stream.result).text.length, 10_000);
-  const types = (await collect(stream)).map(({ type }) => type);
+  const types = (await Array.fromAsync(stream)).map(({ type }) => type);
   assert.deepEqual(types, ["start", ...Array(5000).fill("text"), "end"]);
 });

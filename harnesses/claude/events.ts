@@ -6,6 +6,18 @@ import type { RunError, Usage } from "../types.ts";
 
 const DENIED = /permission|denied|No such tool available|declined/i;
 
+/** An event's `usage` and `total_cost_usd`, as they stand. */
+export function statedUsage(event: Json): Usage {
+  const usage = obj(event.usage);
+  const cached = num(usage.cache_read_input_tokens);
+  return {
+    inputTokens: sum(usage.input_tokens, cached, usage.cache_creation_input_tokens),
+    cachedInputTokens: cached,
+    outputTokens: num(usage.output_tokens),
+    costUsd: num(event.total_cost_usd),
+  };
+}
+
 function usageOf(result: Json, firstOfSession: boolean): Usage {
   const models = objects(Object.values(obj(result.model_usage_since_last_result)));
   if (models.length > 0) {
@@ -20,15 +32,9 @@ function usageOf(result: Json, firstOfSession: boolean): Usage {
       costUsd: num(model.costUSD),
     })).reduce(addUsage);
   }
-  const usage = obj(result.usage);
-  const cached = num(usage.cache_read_input_tokens);
-  return {
-    inputTokens: sum(usage.input_tokens, cached, usage.cache_creation_input_tokens),
-    cachedInputTokens: cached,
-    outputTokens: num(usage.output_tokens),
-    // This is the whole session's cost, and so a turn's own only on the first.
-    costUsd: firstOfSession ? num(result.total_cost_usd) : undefined,
-  };
+  const usage = statedUsage(result);
+  // The cost is the whole session's, and so a turn's own only on the first.
+  return firstOfSession ? usage : { ...usage, costUsd: undefined };
 }
 
 function errorOf(result: Json): RunError | undefined {

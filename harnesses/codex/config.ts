@@ -1,7 +1,7 @@
 // Finds the configuration that Codex will load, and the project's that it will leave out.
 import { dirname, join, resolve } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
-import { isObject, obj, str, strings } from "../json.ts";
+import { merge, obj, str, strings } from "../json.ts";
 import { ancestors } from "../paths.ts";
 import { parseToml } from "../toml.ts";
 
@@ -26,15 +26,6 @@ export interface Settings {
   trusted: boolean;
   /** A file that is not TOML. */
   broken?: string;
-}
-
-/** Lays tables over one another, key by key. */
-export function merge(...tables: unknown[]): Json {
-  const merged = new Map<string, unknown>();
-  for (const [key, value] of tables.flatMap((table) => Object.entries(obj(table)))) {
-    merged.set(key, isObject(value) && merged.has(key) ? merge(merged.get(key), value) : value);
-  }
-  return Object.fromEntries(merged);
 }
 
 export function mapValues(table: unknown, map: (value: unknown, key: string) => unknown): Json {

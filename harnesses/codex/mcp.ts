@@ -1,8 +1,8 @@
 // MCP servers run outside the sandbox, so read-only mode has to withdraw their approvals one by one.
 import { join } from "node:path";
 import type { Host, Preparation } from "../definition.ts";
-import { obj, parseJson } from "../json.ts";
-import { type Layer, mapValues, merge, type Settings } from "./config.ts";
+import { merge, obj, parseJson } from "../json.ts";
+import { type Layer, mapValues, type Settings } from "./config.ts";
 import { setting } from "../toml.ts";
 
 /** Such a hook is asked even when the approval policy is "never". */

@@ -2,8 +2,8 @@
 // mode's access and keeps them.
 import { parse } from "node:path";
 import type { Json, Request } from "../definition.ts";
-import { isObject, obj, str } from "../json.ts";
-import { mapValues, merge, type Settings } from "./config.ts";
+import { isObject, merge, obj, str } from "../json.ts";
+import { mapValues, type Settings } from "./config.ts";
 
 const isDenial = (access: unknown) => access === "deny" || access === "none";
 

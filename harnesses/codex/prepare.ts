@@ -1,6 +1,7 @@
 // The arguments that depend on the user's and the project's configuration.
 import type { Host, Preparation, Request, Template } from "../definition.ts";
 import { obj, str } from "../json.ts";
+import { UUID } from "../session_id.ts";
 import { readSettings, type Settings } from "./config.ts";
 import { withoutGitFilters } from "./git.ts";
 import { restrictMcp } from "./mcp.ts";
@@ -11,7 +12,6 @@ export const PROVEN_VERSION = "0.177.4";
 export const EXEC: Template = ["exec", "--skip-git-repo-check"];
 export const APP_SERVER: Template = ["app-server"];
 
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A rule allows unless it says otherwise, and what it allows runs outside the sandbox. */
 const ANY_RULE = /^[ \t]*[^\s#]/m;
 const FORBIDDING_RULE = /\b(forbidden|prompt|deny)\b/;

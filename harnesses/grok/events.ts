@@ -1,7 +1,8 @@
 // Grok's streaming-json format.
+import { statedUsage } from "../claude/events.ts";
 import type { Json, Parser, Report, Request } from "../definition.ts";
 import { failure } from "../failure.ts";
-import { addUsage, num, obj, objects, parseJson, str, strings, sum } from "../json.ts";
+import { addUsage, num, obj, objects, parseJson, str, strings } from "../json.ts";
 import type { RunError, Usage } from "../types.ts";
 import { sessionId } from "../session_id.ts";
 
@@ -11,17 +12,6 @@ const STOPS = new Map<unknown, string>([
   ["max_tokens", "The answer reached the model's output limit"],
   ["max_turn_requests", "The turn reached its limit of model requests"],
 ]);
-
-function usageOf(event: Json): Usage {
-  const usage = obj(event.usage);
-  const cached = num(usage.cache_read_input_tokens);
-  return {
-    inputTokens: sum(usage.input_tokens, cached, usage.cache_creation_input_tokens),
-    cachedInputTokens: cached,
-    outputTokens: num(usage.output_tokens),
-    costUsd: num(event.total_cost_usd),
-  };
-}
 
 /** Grok wraps the reason, as JSON, in an "Internal error", and quotes a status in brackets. */
 function errorOf(message = ""): RunError {
@@ -68,7 +58,7 @@ export function parseEvents(report: (report: Report) => void, request: Request):
         case "usage":
           // One of these closes each reply.
           report({ type: "message" });
-          return report({ type: "usage", usage: usage = addUsage(usage, usageOf(event)) });
+          return report({ type: "usage", usage: usage = addUsage(usage, statedUsage(event)) });
         case "tool_call": {
           const input = event.rawInput;
           // A search that the server runs has a caption for a name.
@@ -79,12 +69,12 @@ export function parseEvents(report: (report: Report) => void, request: Request):
           if (event.status === "completed" || event.status === "failed") report(toolResult(event));
           return;
         case "error":
-          report({ type: "usage", usage: usageOf(event) });
+          report({ type: "usage", usage: statedUsage(event) });
           return report({ type: "done", error: errorOf(str(event.message)) });
         case "end": {
           const message = STOPS.get(event.stopReason);
           report({ type: "session", id: str(event.sessionId) });
-          report({ type: "usage", usage: usageOf(event) });
+          report({ type: "usage", usage: statedUsage(event) });
           return report({
             type: "done",
             output: event.structuredOutput ?? undefined,

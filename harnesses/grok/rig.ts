@@ -1,9 +1,7 @@
+import { hook } from "../claude/rig.ts";
 import { type Rig, type Site, without } from "../rig.ts";
 
-function hooks(command: string) {
-  const list = [{ hooks: [{ type: "command", command }] }];
-  return { hooks: { SessionStart: list, UserPromptSubmit: list } };
-}
+const hooks = (command: string) => ({ hooks: hook(command) });
 
 /** A TOML table. Strings, numbers and lists of them are written as in JSON. */
 function table(name: string, values: object): string {

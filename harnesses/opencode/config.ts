@@ -104,16 +104,6 @@ export function findPlugins(dir: string, host: Host): string | undefined {
     .find(({ config }) => !config || lists(config.plugin) || lists(config.plugins))?.name;
 }
 
-/** Merges as OpenCode does: objects deeply, with each key where it first appeared. */
-export function merge(...layers: readonly (Json | undefined)[]): Json {
-  const merged = new Map<string, unknown>();
-  for (const [key, value] of layers.flatMap((layer) => Object.entries(layer ?? {}))) {
-    const before = merged.get(key);
-    merged.set(key, isObject(before) && isObject(value) ? merge(before, value) : value);
-  }
-  return Object.fromEntries(merged);
-}
-
 /** Whether `text` fits a pattern in which `*` and `?` are the only special characters. */
 export function fits(text: string, pattern: string): boolean {
   let [at, step, star, retry] = [0, 0, -1, 0];

@@ -1,8 +1,8 @@
 // The permissions of the read-only agent. In OpenCode the last rule that matches wins, and an
 // agent's come last, so allowing `read` would undo every deny rule. They are restated here.
 import type { Json } from "../definition.ts";
-import { isObject, obj } from "../json.ts";
-import { fits, merge } from "./config.ts";
+import { isObject, merge, obj } from "../json.ts";
+import { fits } from "./config.ts";
 
 type Action = "allow" | "deny";
 type Rule = readonly [pattern: string, action: Action];

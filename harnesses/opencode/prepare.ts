@@ -1,13 +1,12 @@
 // Builds the inline configuration, which carries the restricted agent and the system prompt.
 import { join, relative } from "node:path";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
-import { isObject, obj, str, strings } from "../json.ts";
+import { isObject, merge, obj, str, strings } from "../json.ts";
 import { mentionDirs } from "../paths.ts";
 import {
   checkout,
   findPlugins,
   INLINE,
-  merge,
   projectDirs,
   projectSources,
   type Source,

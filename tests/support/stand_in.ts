@@ -113,5 +113,3 @@ export const SETSID = Deno.build.os === "linux"
 export const brood = (command) =>
   `${command} & ${SETSID} ${command} & (${SETSID} ${command} &); ` +
   `(trap '' TERM; exec ${SETSID} ${command}) & `;
-
-export const collect = (run) => Array.fromAsync(run);
