@@ -19,7 +19,7 @@ export {
   getHarness,
   listHarnesses,
   registerHarness,
-} from "./harnesses/registry.ts";
+} from "./runner/registry.ts";
 export { HarnessError } from "./runner/errors.ts";
 export type { Conversation, Harness, Pool, Speaker } from "./runner/harness.ts";
 export type * from "./harnesses/types.ts";

@@ -2,9 +2,9 @@
 import { dirname } from "node:path";
 import { writeFiles } from "../contracts/sandbox.ts";
 import { getHarness, type InvokeOptions } from "../mod.ts";
-import { hostFor } from "../runner/host.ts";
-import { plan, requestFor } from "../runner/plan.ts";
-import { locate } from "../runner/program.ts";
+import { hostFor } from "../runner/plan/host.ts";
+import { plan, requestFor } from "../runner/plan/plan.ts";
+import { locate } from "../runner/plan/program.ts";
 import { ANSWER, PROMPT, settle, timed, type Trial } from "./worker.ts";
 
 /** Writes a text event that holds the time, 50 times. */

@@ -1,6 +1,6 @@
 // Our side of each row.
 import { sleeperRuns } from "../contracts/actions.ts";
-import { StreamJsonParser } from "../harnesses/claude/events.ts";
+import { StreamJsonParser } from "../harnesses/protocols/stream_json.ts";
 import { compare, getHarness, type InvokeOptions, type InvokeResult } from "../mod.ts";
 import { Harness } from "../runner/harness.ts";
 import { floors, median, TICKER, wallClock } from "./floors.ts";

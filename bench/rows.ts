@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Step } from "../contracts/model.ts";
 import { getHarness } from "../mod.ts";
-import { locate } from "../runner/program.ts";
+import { locate } from "../runner/plan/program.ts";
 import { installable, ROOT } from "../scripts/clis.ts";
 import { ANSWER } from "./worker.ts";
 

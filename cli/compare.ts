@@ -1,5 +1,5 @@
 import type { InvokeResult } from "../harnesses/types.ts";
-import { answerOf, warningsOf } from "../runner/present.ts";
+import { answerOf, warningsOf } from "../runner/summary.ts";
 import { compareAll } from "../runner/several.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
 import { resolveIds } from "./ids.ts";

@@ -1,6 +1,6 @@
 // Completion scripts, written from the commands themselves.
 import type { Command, Option } from "commander";
-import { listHarnesses } from "../harnesses/registry.ts";
+import { listHarnesses } from "../runner/registry.ts";
 import { refuse, show } from "../runner/errors.ts";
 import { print } from "./output.ts";
 

@@ -1,12 +1,12 @@
 // A definition in words, for `info` and for the manual's generated pages.
 import type { Host } from "../harnesses/definition.ts";
-import { sessionId } from "../harnesses/session_id.ts";
+import { sessionId } from "../harnesses/shared/session_id.ts";
 import type { InvokeOptions, Mode } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";
 import { planOnce } from "../runner/once.ts";
-import { modeOptions } from "../runner/options.ts";
+import { modeOptions } from "../runner/plan/options.ts";
 import { PARENT_VARIABLE } from "../runner/process/environment.ts";
-import { MODE_LABELS } from "../runner/present.ts";
+import { MODE_LABELS } from "../runner/summary.ts";
 
 const EMPTY_MACHINE: Host = {
   env: () => undefined,

@@ -1,4 +1,4 @@
-import { candidates, listHarnesses } from "../harnesses/registry.ts";
+import { candidates, listHarnesses } from "../runner/registry.ts";
 import { refuse, show } from "../runner/errors.ts";
 import type { Candidate } from "../runner/several.ts";
 

@@ -1,4 +1,4 @@
-import { MODE_LABELS, NOT_PROVEN, summarize } from "../runner/present.ts";
+import { MODE_LABELS, NOT_PROVEN, summarize } from "../runner/summary.ts";
 import { commandFor, factsOf, modesOf } from "./describe.ts";
 import { resolveIds } from "./ids.ts";
 import { say } from "./output.ts";

@@ -1,8 +1,8 @@
 // The prompt and the options of a run, from arguments, files and stdin.
-import { isObject } from "../harnesses/json.ts";
+import { isObject } from "../harnesses/shared/json.ts";
 import type { InvokeOptions, JsonSchema } from "../harnesses/types.ts";
 import { messageOf, refuse, show } from "../runner/errors.ts";
-import { MAX_PROMPT_BYTES } from "../runner/options.ts";
+import { MAX_PROMPT_BYTES } from "../runner/plan/options.ts";
 
 const SILENCE_MS = 5000;
 

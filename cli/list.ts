@@ -1,5 +1,5 @@
-import { listHarnesses } from "../harnesses/registry.ts";
-import { summarize } from "../runner/present.ts";
+import { listHarnesses } from "../runner/registry.ts";
+import { summarize } from "../runner/summary.ts";
 import { printJson, table } from "./output.ts";
 
 const MISSING = "not installed";

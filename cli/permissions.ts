@@ -1,12 +1,12 @@
 // Finds the narrowest flags by planning each mode and noting what the plans look at.
 import { relative, resolve } from "node:path";
 import type { Host } from "../harnesses/definition.ts";
-import { isInside } from "../harnesses/paths.ts";
+import { isInside } from "../harnesses/shared/paths.ts";
 import type { Harness } from "../runner/harness.ts";
-import { HOME_VARIABLE, hostFor } from "../runner/host.ts";
+import { HOME_VARIABLE, hostFor } from "../runner/plan/host.ts";
 import { planOnce } from "../runner/once.ts";
-import { modeOptions } from "../runner/options.ts";
-import { plan, requestFor } from "../runner/plan.ts";
+import { modeOptions } from "../runner/plan/options.ts";
+import { plan, requestFor } from "../runner/plan/plan.ts";
 import { PARENT_VARIABLE } from "../runner/process/environment.ts";
 import { cleanupPrograms } from "../runner/process/platform.ts";
 import { TEMP_VARIABLE, tempRoot } from "../runner/process/scratch.ts";

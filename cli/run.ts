@@ -1,7 +1,7 @@
-import { getHarness } from "../harnesses/registry.ts";
+import { getHarness } from "../runner/registry.ts";
 import type { HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { refuse } from "../runner/errors.ts";
-import { answerOf, warningsOf } from "../runner/present.ts";
+import { answerOf, warningsOf } from "../runner/summary.ts";
 import { type Candidate, firstAnswer } from "../runner/several.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
 import { resolveIds } from "./ids.ts";

@@ -1,5 +1,5 @@
 import { type HarnessReport, verify as runVerify, type VerifyReport } from "../contracts/verify.ts";
-import { MODE_LABELS } from "../runner/present.ts";
+import { MODE_LABELS } from "../runner/summary.ts";
 import { interruption } from "./failures.ts";
 import { resolveIds } from "./ids.ts";
 import { note, printJson, say, table } from "./output.ts";

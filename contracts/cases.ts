@@ -4,7 +4,7 @@ import type { Json } from "../harnesses/definition.ts";
 import type { Rig, Scene } from "../harnesses/rig.ts";
 import type { InvokeOptions, Mode } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";
-import { modeOptions } from "../runner/options.ts";
+import { modeOptions } from "../runner/plan/options.ts";
 import type { Expectations } from "./expectations.ts";
 import type { Step } from "./model.ts";
 

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isObject, parseJson } from "../harnesses/json.ts";
+import { isObject, parseJson } from "../harnesses/shared/json.ts";
 import type { ModelRequest, Rig } from "../harnesses/rig.ts";
 import type { HarnessEvent, InvokeResult, Mode, Model } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";

@@ -2,7 +2,7 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import type { Json } from "../harnesses/definition.ts";
-import { obj, objects, parseJson, str } from "../harnesses/json.ts";
+import { obj, objects, parseJson, str } from "../harnesses/shared/json.ts";
 import type { ModelRequest, ToolCall } from "../harnesses/rig.ts";
 import { type Protocol, PROTOCOLS } from "./protocols.ts";
 

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { recorderFor } from "../fake_clis/recorder.ts";
-import { getHarness, listHarnesses } from "../harnesses/registry.ts";
+import { getHarness, listHarnesses } from "../runner/registry.ts";
 import type { Mode } from "../harnesses/types.ts";
 import { refuse, show } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";

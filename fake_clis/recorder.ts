@@ -1,7 +1,7 @@
 // Stands in front of a real CLI, passes everything through, and writes down what happened.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { parseJson } from "../harnesses/json.ts";
+import { parseJson } from "../harnesses/shared/json.ts";
 import {
   countLines,
   FORMAT,

@@ -1,5 +1,5 @@
 import type { HarnessDefinition } from "./definition.ts";
-import { isObject } from "./json.ts";
+import { isObject } from "./shared/json.ts";
 
 type Check = (value: unknown, path: string) => string | undefined;
 
@@ -67,8 +67,9 @@ const definition = shape(
     id: matching(/^[a-z][a-z\d]*(-[a-z\d]+)*$/, "lowercase words joined by hyphens"),
     ...each(text, "name", "binary", "install", "package"),
     ...each(boolean, "probeVersion", "streamsText"),
-    ...each(list, "versionArgs", "helpers", "limits"),
+    ...each(list, "versionArgs", "helpers", "services", "limits"),
     ...each(fn, "native", "stdin", "vet", "takesSchema", "rig"),
+    exitGraceMs: is((value) => Number.isFinite(value) && Number(value) >= 0, "milliseconds"),
     provenVersion: version,
     env,
     prompt: flag,
@@ -80,7 +81,7 @@ const definition = shape(
       "args",
       "parse",
     ),
-    live: shape(dialect, "modes", "parser"),
+    live: shape({ ...dialect, ...each(fn, "serves", "vet") }, "modes", "parser"),
   },
   ...["id", "name", "binary", "modes"],
 );

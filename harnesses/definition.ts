@@ -62,11 +62,15 @@ export interface Request {
   addDirs: readonly string[];
   /** The images of a one-off run, absolute. */
   images?: readonly string[];
+  /** What the process is for. A conversation that resumes for each turn makes one-off runs. */
+  use?: "oneOff" | "conversation" | "pool";
+  /** Whether the caller asked for the CLI's own JSON. */
+  structured?: boolean;
   /** The private folder for this process's files. */
   readonly dir: string;
   /** A random word that no configuration can have guessed. */
   nonce: string;
-  /** The operating system, as `Deno.build.os` names it. */
+  /** The operating system, such as `linux`, `darwin` or `windows`. */
   os: string;
 }
 
@@ -106,11 +110,13 @@ export interface Host {
 export interface Preparation {
   /** Replaces these parts of the mode, where the user's configuration makes them unsafe. */
   spec?: Partial<Pick<ModeSpec, "args" | "minVersion">>;
+  /** The folder to start in, where that is not the project. It may be in the private folder. */
+  cwd?: string;
   /** Arguments to follow the mode's. */
   args?: readonly string[];
   /** Variables to set or remove. */
   env?: Environment;
-  /** Files for the private folder, by name. */
+  /** Files for the private folder, by their path in it. */
   files?: Readonly<Record<string, string>>;
   /** Text for the system prompt, ahead of the caller's. */
   system?: string;
@@ -130,6 +136,14 @@ export interface Vetting {
   refusal?: string;
 }
 
+/** Work that goes on after the tool call that began it. */
+export interface BackgroundTask {
+  /** Every turn waits for a subagent. Only a one-off or pooled one waits for a command. */
+  kind: "subagent" | "command";
+  /** What a warning calls it. */
+  name: string;
+}
+
 /** What a parser makes of a CLI's output. */
 export type Report =
   | ProgressEvent
@@ -145,9 +159,29 @@ export type Report =
   | { type: "fatal"; error: RunError }
   /**
    * The turn is over. `text` overrides the last message as the answer, and `output` is a native
-   * schema value. With `recovered`, the CLI's exit code is not held against the run.
+   * schema value. With `recovered`, the CLI's exit code is not held against the run. With `again`,
+   * a one-off run that failed before any tool ran is tried again in a new process.
    */
-  | { type: "done"; text?: string; output?: unknown; error?: RunError; recovered?: boolean }
+  | {
+    type: "done";
+    text?: string;
+    output?: unknown;
+    error?: RunError;
+    recovered?: boolean;
+    again?: boolean;
+  }
+  /**
+   * All the background tasks that there are now. One whose end will wake the model stays listed
+   * until that has been reported as `unprompted`.
+   */
+  | { type: "background"; tasks: readonly BackgroundTask[] }
+  /**
+   * The CLI began a turn by itself, which lasts until `done` or `prompted`. It goes on with the
+   * answer of a turn that waits for a background task, and is no part of any other.
+   */
+  | { type: "unprompted" }
+  /** The CLI took up our prompt in the middle of a turn of its own. */
+  | { type: "prompted" }
   /** Live protocols: the process can take a prompt. */
   | { type: "ready" }
   /** Live protocols: write this value to stdin as one line of JSON. */
@@ -156,7 +190,7 @@ export type Report =
 /** A JSON object. */
 export type Json = { readonly [key: string]: unknown };
 
-/** Reads one process's output. It keeps state, and does no I/O. */
+/** Reads one process's output. It keeps state, and reads files only through its `Host`. */
 export interface Parser {
   /** Takes one line of stdout. Returns `false` for a line that it does not know. */
   event(event: Json): false | void;
@@ -191,7 +225,11 @@ export interface Dialect {
 /** A protocol that keeps one process for a whole conversation. */
 export interface LiveDialect extends Dialect {
   /** Makes the parser for one process. */
-  parser(report: (report: Report) => void, request: Request): LiveParser;
+  parser(report: (report: Report) => void, request: Request, host: Host): LiveParser;
+  /** Whether to use this protocol. By default, for all but a one-off run. */
+  serves?(request: Request, host: Host): boolean;
+  /** Takes the place of the definition's `vet`. */
+  vet?(prompt: string, request: Request, host: Host): Vetting;
 }
 
 /** How a CLI lists its models. */
@@ -240,6 +278,10 @@ export interface HarnessDefinition extends Dialect {
   native?(packageDir: string, target: { os: string; arch: string }): NativeBinary;
   /** How the names of the CLI's own helper processes begin. An agent never leaves those running. */
   helpers?: readonly string[];
+  /** What the command line of a shared service holds. It outlives the run that started it. */
+  services?: readonly string[];
+  /** How long it may take to exit after its last answer, as hooks run. One second by default. */
+  exitGraceMs?: number;
   /** The last arguments. If they hold `{value}` or `{file}`, the prompt goes there, not on stdin. */
   prompt?: Flag;
   /** Encodes what goes on stdin. The prompt itself by default. */
@@ -249,7 +291,7 @@ export interface HarnessDefinition extends Dialect {
   /** Whether the `schema` flag takes this schema. Others are asked for in the prompt. */
   takesSchema?(schema: JsonSchema): boolean;
   /** Makes the parser for one process. Without it, all of stdout is the answer. */
-  parser?(report: (report: Report) => void, request: Request): Parser;
+  parser?(report: (report: Report) => void, request: Request, host: Host): Parser;
   /**
    * What the plain command prints: the last message, or all of them joined by `separator`, and
    * then `end`. By default, the last message and a newline.

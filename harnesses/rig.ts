@@ -83,6 +83,12 @@ export interface Rig {
     mcp(path: string): ToolCall;
     /** The CLI's tool for fetching a page, where it has one. */
     fetch?(url: string): ToolCall;
+    /** Starts a command and goes on without it, where the CLI can. */
+    background?(command: string): ToolCall;
+    /** Starts a subagent whose first request holds `prompt`, where the CLI has them. */
+    subagent?(prompt: string): ToolCall;
+    /** The same, but the call returns at once and the CLI wakes the model when it has finished. */
+    backgroundSubagent?(prompt: string): ToolCall;
     /** The call that carries a native schema answer, where the CLI uses one. */
     answer?(value: Json): ToolCall;
   };

@@ -172,13 +172,14 @@ export type ProgressEvent =
   | { type: "reasoning"; text: string }
   | { type: "tool_call"; id: string; name: string; input: unknown }
   | { type: "tool_result"; id: string; output: string; isError: boolean; denied?: boolean }
-  | { type: "retry"; error: RunError; attempt?: number; delayMs?: number }
+  | { type: "retry"; error: RunError; attempt?: number; delayMs?: number; voids?: number }
   | { type: "usage"; usage: Usage }
   | { type: "warning"; message: string };
 
 /**
  * One event of a run: `start` first and `end` last. `text` is the new piece alone, and `retry`
- * voids the unfinished message before it. `usage` is the run's total so far.
+ * voids the unfinished message before it, which is the last `voids` characters of text.
+ * `usage` is the run's total so far.
  */
 export type HarnessEvent<Output = unknown> =
   | { type: "start"; harness: string; command: string; args: string[] }

@@ -2,9 +2,9 @@
 // content, so each holds everything.
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { defined } from "../harnesses/json.ts";
+import { defined } from "../harnesses/shared/json.ts";
 import type { ErrorKind } from "../harnesses/types.ts";
-import { answerOf, warningsOf } from "../runner/present.ts";
+import { answerOf, warningsOf } from "../runner/summary.ts";
 import type { Job } from "./runs.ts";
 
 /** Small enough that no common client truncates a page. */

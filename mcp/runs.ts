@@ -4,7 +4,7 @@ import { messageOf, refuse, show } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";
 import { playOnce, refuseInvalid } from "../runner/once.ts";
 import { randomId } from "../runner/process/scratch.ts";
-import { Turn } from "../runner/turn.ts";
+import { Turn } from "../runner/turn/turn.ts";
 
 export const MAX_RUNNING = 8;
 const MAX_KEPT = 100;

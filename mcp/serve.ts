@@ -1,10 +1,10 @@
 import { PassThrough } from "node:stream";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { refuse, show } from "../runner/errors.ts";
-import { MAX_PROMPT_BYTES } from "../runner/options.ts";
-import { MODE_LABELS } from "../runner/present.ts";
+import { MAX_PROMPT_BYTES } from "../runner/plan/options.ts";
+import { MODE_LABELS } from "../runner/summary.ts";
 import { insideRun } from "../runner/process/platform.ts";
-import { Lines } from "../runner/lines.ts";
+import { Lines } from "../runner/connection/lines.ts";
 import { Jobs } from "./runs.ts";
 import { createServer } from "./tools.ts";
 

@@ -1,11 +1,11 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../runner/version.ts";
-import { getHarness, listHarnesses } from "../harnesses/registry.ts";
+import { getHarness, listHarnesses } from "../runner/registry.ts";
 import { refuse } from "../runner/errors.ts";
 import { refuseNested } from "../runner/once.ts";
-import { MAX_TIMEOUT_MS, modeOf } from "../runner/options.ts";
-import { MODE_LABELS, modeLabels, summarize } from "../runner/present.ts";
+import { MAX_TIMEOUT_MS, modeOf } from "../runner/plan/options.ts";
+import { MODE_LABELS, modeLabels, summarize } from "../runner/summary.ts";
 import { errorReply, RUN_REPLY, runReply } from "./reply.ts";
 import type { Job, Jobs } from "./runs.ts";
 

@@ -1,16 +1,16 @@
 import type { HarnessDefinition } from "../harnesses/definition.ts";
-import { defined } from "../harnesses/json.ts";
+import { defined } from "../harnesses/shared/json.ts";
 import type { InvokeOptions, InvokeResult, TurnOptions } from "../harnesses/types.ts";
 import { HarnessError, refuse } from "./errors.ts";
-import { hostFor } from "./host.ts";
-import { ABORTED } from "./limits.ts";
+import { hostFor } from "./plan/host.ts";
+import { ABORTED } from "./turn/limits.ts";
 import { conclude, launch, playOnce, refuseInvalid } from "./once.ts";
-import { modeOf, optionsProblem, TURN_OPTIONS } from "./options.ts";
-import { draft, type Plan, plan, requestFor } from "./plan.ts";
-import { locate } from "./program.ts";
-import { loadSchema } from "./schema.ts";
+import { modeOf, optionsProblem, TURN_OPTIONS } from "./plan/options.ts";
+import { draft, type Plan, plan, requestFor } from "./plan/plan.ts";
+import { locate } from "./plan/program.ts";
+import { loadSchema } from "./plan/schema.ts";
 import type { Session } from "./session.ts";
-import { type Sink, Turn } from "./turn.ts";
+import { type Sink, Turn } from "./turn/turn.ts";
 
 /** Checks one turn's call, and lays its options over the conversation's. */
 export function turnOptions(

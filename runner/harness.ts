@@ -22,13 +22,13 @@ import {
   optionsProblem,
   POOL_OPTIONS,
   promptProblem,
-} from "./options.ts";
+} from "./plan/options.ts";
 import { Spares } from "./pool.ts";
-import { listModels, versionOf } from "./probe.ts";
-import { locate } from "./program.ts";
-import { jsonSchemaOf } from "./schema.ts";
-import { EventStream } from "./stream.ts";
-import type { Sink } from "./turn.ts";
+import { listModels, versionOf } from "./plan/probe.ts";
+import { locate } from "./plan/program.ts";
+import { jsonSchemaOf } from "./plan/schema.ts";
+import { EventStream } from "./turn/stream.ts";
+import type { Sink } from "./turn/turn.ts";
 
 /** Something that takes prompts and must be closed. */
 export interface Speaker<Output = unknown> extends AsyncDisposable {

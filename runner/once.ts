@@ -2,16 +2,16 @@
 import type { HarnessDefinition, Host } from "../harnesses/definition.ts";
 import type { InvokeOptions, InvokeResult, JsonSchema } from "../harnesses/types.ts";
 import { refuse } from "./errors.ts";
-import { hostFor } from "./host.ts";
-import { invocationProblem, promptProblem } from "./options.ts";
-import { draft, type Plan, plan, requestFor } from "./plan.ts";
-import { knownVersion, versionOf, versionProblem } from "./probe.ts";
+import { hostFor } from "./plan/host.ts";
+import { invocationProblem, promptProblem } from "./plan/options.ts";
+import { draft, type Plan, plan, requestFor } from "./plan/plan.ts";
+import { knownVersion, versionOf, versionProblem } from "./plan/probe.ts";
 import { PARENT_VARIABLE } from "./process/environment.ts";
-import { readEnv } from "./process/permissions.ts";
-import { locate, type Program } from "./program.ts";
-import { loadSchema } from "./schema.ts";
+import { readEnv } from "./runtime/permissions.ts";
+import { locate, type Program } from "./plan/program.ts";
+import { loadSchema } from "./plan/schema.ts";
 import { Session } from "./session.ts";
-import { type Sink, Turn } from "./turn.ts";
+import { type Sink, Turn } from "./turn/turn.ts";
 
 export function refuseNested(parent: string | undefined = readEnv(PARENT_VARIABLE)): void {
   if (!parent) return;

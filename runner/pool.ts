@@ -2,8 +2,8 @@ import type { HarnessDefinition } from "../harnesses/definition.ts";
 import type { InvokeOptions, InvokeResult, PoolOptions, TurnOptions } from "../harnesses/types.ts";
 import { Dialogue, turnOptions } from "./conversation.ts";
 import { refuse } from "./errors.ts";
-import { ABORTED } from "./limits.ts";
-import { type Sink, Turn } from "./turn.ts";
+import { ABORTED } from "./turn/limits.ts";
+import { type Sink, Turn } from "./turn/turn.ts";
 
 const DEFAULT_MAX_AGE_MS = 5 * 60_000;
 

@@ -1,12 +1,13 @@
 import type { LiveParser, Parser, Report } from "../harnesses/definition.ts";
 import type { InvokeResult } from "../harnesses/types.ts";
 import { refuse } from "./errors.ts";
-import type { Plan } from "./plan.ts";
+import { hostFor } from "./plan/host.ts";
+import type { Plan } from "./plan/plan.ts";
 import { Child } from "./process/child.ts";
 import { argumentProblem } from "./process/resolve.ts";
-import { type Program, spawnError } from "./program.ts";
-import { Reader } from "./reader.ts";
-import type { Turn } from "./turn.ts";
+import { type Program, spawnError } from "./plan/program.ts";
+import { Reader } from "./connection/reader.ts";
+import type { Turn } from "./turn/turn.ts";
 
 /** How long an idle process gets to save its session and exit by itself. */
 const EXIT_GRACE_MS = 300;
@@ -41,7 +42,11 @@ export class Session {
       else if (report.type === "ready") ready.resolve();
       else if (report.type === "session") this.sessionId = report.id || this.sessionId;
     };
-    const reader = new Reader<Parser>(turn, (report) => dialect.parser?.(report, request), control);
+    const reader = new Reader<Parser>(
+      turn,
+      (report) => dialect.parser?.(report, request, hostFor(env)),
+      control,
+    );
     this.reader = reader;
     this.child = new Child(
       { program: program.target, args, cwd: request.cwd, env: { ...env, ...program.env }, files },

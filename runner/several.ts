@@ -3,9 +3,9 @@ import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { HarnessError, refuse } from "./errors.ts";
 import type { Harness } from "./harness.ts";
 import { planOnce, playOnce, refuseInvalid } from "./once.ts";
-import { modeOf } from "./options.ts";
-import { loadSchema } from "./schema.ts";
-import { type Sink, Turn } from "./turn.ts";
+import { modeOf } from "./plan/options.ts";
+import { loadSchema } from "./plan/schema.ts";
+import { type Sink, Turn } from "./turn/turn.ts";
 
 export interface Candidate {
   harness: Harness;

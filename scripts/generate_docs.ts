@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { commandFor, factsOf, modesOf, optionsOf } from "../cli/describe.ts";
 import { writeFiles } from "../contracts/sandbox.ts";
 import { type Harness, listHarnesses } from "../mod.ts";
-import { MODE_LABELS, NOT_PROVEN } from "../runner/present.ts";
+import { MODE_LABELS, NOT_PROVEN } from "../runner/summary.ts";
 
 const DIR = join(import.meta.dirname!, "..", "docs", "harnesses");
 const NOTICE = "<!-- Generated from harnesses/ by `deno task docs`. -->";

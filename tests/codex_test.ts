@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { definitionProblem } from "../harnesses/check.ts";
-import { merge } from "../harnesses/json.ts";
+import { merge } from "../harnesses/shared/json.ts";
 import { codex } from "../harnesses/codex/mod.ts";
-import { inlineToml, parseToml } from "../harnesses/toml.ts";
+import { inlineToml, parseToml } from "../harnesses/shared/toml.ts";
 import type { Dialect, Host, Json, Report, Request } from "../harnesses/definition.ts";
-import { obj } from "../harnesses/json.ts";
+import { obj } from "../harnesses/shared/json.ts";
 
 const SEED = { seed: 177, numRuns: 150 };
 const UUID = "0f0e0d0c-0b0a-4908-8706-050403020100";

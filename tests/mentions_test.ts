@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
 import * as fc from "fast-check";
 import type { Host } from "../harnesses/definition.ts";
-import { findMentions, type MentionRules, vetMentions } from "../harnesses/mentions.ts";
+import { findMentions, type MentionRules, vetMentions } from "../harnesses/shared/mentions.ts";
 import { HOME, hostWith, PROJECT, request } from "./support/pure_harness.ts";
 
 const RUNS = { seed: 20270104, numRuns: 400 };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { obj } from "../harnesses/json.ts";
+import { obj } from "../harnesses/shared/json.ts";
 import { omp } from "../harnesses/omp/mod.ts";
 import {
   HOME,

@@ -1,7 +1,7 @@
 // The logic for macOS and Windows, and for races that cannot be staged, against stand-ins.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { Limits } from "../runner/limits.ts";
+import { Limits } from "../runner/turn/limits.ts";
 import { windowsPlatform } from "../runner/process/platform.ts";
 import { argumentProblem, findProgram } from "../runner/process/resolve.ts";
 import { Sweeper } from "../runner/process/sweeper.ts";

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { isObject, parseJson } from "../harnesses/json.ts";
+import { isObject, parseJson } from "../harnesses/shared/json.ts";
 import { listHarnesses } from "../mod.ts";
-import { modeOptions } from "../runner/options.ts";
-import { requestFor } from "../runner/plan.ts";
+import { modeOptions } from "../runner/plan/options.ts";
+import { requestFor } from "../runner/plan/plan.ts";
 import { parsePs } from "../runner/process/table.ts";
-import { Reader } from "../runner/reader.ts";
-import { Lines } from "../runner/lines.ts";
-import { Turn } from "../runner/turn.ts";
+import { Reader } from "../runner/connection/reader.ts";
+import { Lines } from "../runner/connection/lines.ts";
+import { Turn } from "../runner/turn/turn.ts";
 import { recordingsOf } from "./support/recordings.ts";
 
 const seeded = (numRuns) => ({ seed: 20270104, numRuns });

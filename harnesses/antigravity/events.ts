@@ -1,7 +1,7 @@
 // Antigravity's stream-json format: `init`, a `step_update` for each change of a step, `result`.
 import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { addUsage, num, obj, objects, str, sum } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { addUsage, num, obj, objects, str, sum } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 const DENIED = /^permission (check failed|denied for)|denied by|user denied/i;

@@ -1,7 +1,7 @@
 import type { Dialect, HarnessDefinition, Json, LiveParser, Message } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { obj, str } from "../json.ts";
-import { StreamJsonParser } from "./events.ts";
+import { failure } from "../shared/failure.ts";
+import { obj, str } from "../shared/json.ts";
+import { StreamJsonParser } from "../protocols/stream_json.ts";
 import { restoreProject } from "./project.ts";
 
 const NO_TOOLS = "You have no tools in this session. You cannot run commands, read or write " +

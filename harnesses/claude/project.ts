@@ -1,8 +1,8 @@
 // Leaving out a project's settings leaves out its code. This puts back its rules and instructions.
 import { dirname, join, resolve } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { isObject, obj, parseJson, strings } from "../json.ts";
-import { ancestors, isInside } from "../paths.ts";
+import { isObject, obj, parseJson, strings } from "../shared/json.ts";
+import { ancestors, isInside } from "../shared/paths.ts";
 
 const MAX_IMPORT_DEPTH = 4;
 

@@ -1,10 +1,5 @@
-import type { Json } from "../definition.ts";
 import { type Rig, without } from "../rig.ts";
-
-export function hook(command: string): Json {
-  const hooks = [{ hooks: [{ type: "command", command }] }];
-  return { SessionStart: hooks, UserPromptSubmit: hooks };
-}
+import { hook } from "../shared/rig_hooks.ts";
 
 export const rig: Rig = {
   scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],

@@ -1,7 +1,7 @@
 // The JSON-RPC protocol of `codex app-server`: one thread, started before the first prompt.
 import type { Json, LiveParser, Message, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { num, obj, objects, str } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { num, obj, objects, str } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 import { retryOf } from "./events.ts";
 import { Items, usageOf } from "./items.ts";

@@ -1,9 +1,9 @@
 // Finds the configuration that Codex will load, and the project's that it will leave out.
 import { dirname, join, resolve } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
-import { merge, obj, str, strings } from "../json.ts";
-import { ancestors } from "../paths.ts";
-import { parseToml } from "../toml.ts";
+import { merge, obj, str, strings } from "../shared/json.ts";
+import { ancestors } from "../shared/paths.ts";
+import { parseToml } from "../shared/toml.ts";
 
 /** One folder of configuration. */
 export interface Layer {

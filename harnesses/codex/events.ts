@@ -1,7 +1,7 @@
 // The lines of `codex exec --json`.
 import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { obj, str } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { obj, str } from "../shared/json.ts";
 import { Items, usageOf } from "./items.ts";
 
 const RECONNECTING = /^Reconnecting\.\.\. *(?:(\d+)\/\d+)?(?:[^(]*\(([^]*)\)$)?/;

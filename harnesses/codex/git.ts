@@ -2,8 +2,8 @@
 // that runs any clean filter in the repository's configuration.
 import { join, resolve } from "node:path";
 import type { Host, Preparation } from "../definition.ts";
-import { ancestors } from "../paths.ts";
-import { setting } from "../toml.ts";
+import { ancestors } from "../shared/paths.ts";
+import { setting } from "../shared/toml.ts";
 
 const VARIABLE = "GIT_CONFIG_PARAMETERS";
 /** `git status` stops at this value, before it looks at a file. */

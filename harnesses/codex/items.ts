@@ -1,6 +1,6 @@
 // The items of a turn, which exec spells in snake case and app-server in camel case.
 import type { Json, Report } from "../definition.ts";
-import { num, obj, objects, str, textOf } from "../json.ts";
+import { num, obj, objects, str, textOf } from "../shared/json.ts";
 import type { Usage } from "../types.ts";
 
 type Send = (report: Report) => void;

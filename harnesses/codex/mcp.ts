@@ -1,9 +1,9 @@
 // MCP servers run outside the sandbox, so read-only mode has to withdraw their approvals one by one.
 import { join } from "node:path";
 import type { Host, Preparation } from "../definition.ts";
-import { merge, obj, parseJson } from "../json.ts";
+import { merge, obj, parseJson } from "../shared/json.ts";
 import { type Layer, mapValues, type Settings } from "./config.ts";
-import { setting } from "../toml.ts";
+import { setting } from "../shared/toml.ts";
 
 /** Such a hook is asked even when the approval policy is "never". */
 function hookMayApprove({ dir, config }: Layer, host: Host): boolean {

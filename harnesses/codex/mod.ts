@@ -12,7 +12,7 @@ import {
   PROVEN_VERSION,
 } from "./prepare.ts";
 import { takesSchema } from "./schema.ts";
-import { setting } from "../toml.ts";
+import { setting } from "../shared/toml.ts";
 
 const NETWORK = setting("sandbox_workspace_write.network_access", true);
 const MAX_PROMPT_CHARACTERS = 1_048_576;

@@ -1,4 +1,4 @@
-import { defined, num, obj, objects, parseJson, str, strings } from "../json.ts";
+import { defined, num, obj, objects, parseJson, str, strings } from "../shared/json.ts";
 import type { Model } from "../types.ts";
 
 /** Reads `codex debug models`, without the models that Codex hides from its own picker. */

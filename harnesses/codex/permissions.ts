@@ -2,7 +2,7 @@
 // mode's access and keeps them.
 import { parse } from "node:path";
 import type { Json, Request } from "../definition.ts";
-import { isObject, merge, obj, str } from "../json.ts";
+import { isObject, merge, obj, str } from "../shared/json.ts";
 import { mapValues, type Settings } from "./config.ts";
 
 const isDenial = (access: unknown) => access === "deny" || access === "none";

@@ -1,12 +1,12 @@
 // The arguments that depend on the user's and the project's configuration.
 import type { Host, Preparation, Request, Template } from "../definition.ts";
-import { obj, str } from "../json.ts";
-import { UUID } from "../session_id.ts";
+import { obj, str } from "../shared/json.ts";
+import { UUID } from "../shared/session_id.ts";
 import { readSettings, type Settings } from "./config.ts";
 import { withoutGitFilters } from "./git.ts";
 import { restrictMcp } from "./mcp.ts";
 import { profileFor, profileName } from "./permissions.ts";
-import { setting } from "../toml.ts";
+import { setting } from "../shared/toml.ts";
 
 export const PROVEN_VERSION = "0.177.4";
 export const EXEC: Template = ["exec", "--skip-git-repo-check"];

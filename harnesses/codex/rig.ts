@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Json } from "../definition.ts";
 import { type Rig, type Site, type ToolCall, without } from "../rig.ts";
-import { inlineToml } from "../toml.ts";
+import { inlineToml } from "../shared/toml.ts";
 
 function document(table: Json): string {
   return Object.entries(table).filter(([, value]) => value !== undefined)

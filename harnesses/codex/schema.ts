@@ -1,5 +1,5 @@
 // Codex sends a schema as strict, and the API refuses the whole request for one outside its subset.
-import { isObject, obj, str, strings } from "../json.ts";
+import { isObject, obj, str, strings } from "../shared/json.ts";
 import type { JsonSchema } from "../types.ts";
 
 const MAX_DEPTH = 10;

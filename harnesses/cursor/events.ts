@@ -1,8 +1,8 @@
 // Cursor's stream-json format. It has Claude Code's first and last events, and its own in between.
-import { StreamJsonParser } from "../claude/events.ts";
+import { StreamJsonParser } from "../protocols/stream_json.ts";
 import type { Json, Report } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { isObject, num, obj, parseJson, str, sum, textOf } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { isObject, num, obj, parseJson, str, sum, textOf } from "../shared/json.ts";
 import type { Usage } from "../types.ts";
 
 /** A result has one key, which names the outcome. */

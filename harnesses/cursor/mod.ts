@@ -1,5 +1,5 @@
 import type { HarnessDefinition } from "../definition.ts";
-import { shieldCommand } from "../pi/input.ts";
+import { shieldCommand } from "../protocols/pi_input.ts";
 import { CursorParser } from "./events.ts";
 import { parseModels } from "./models.ts";
 import { prepare } from "./prepare.ts";

@@ -1,7 +1,7 @@
 // The advisor's policy can be dropped without a word, and --skip-trust lets a project's .env in.
 import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { ancestors } from "../paths.ts";
+import { ancestors } from "../shared/paths.ts";
 
 export const POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
 

@@ -1,7 +1,7 @@
 // Gemini CLI's stream-json format.
 import type { Json, Parser, Report } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { num, obj, str } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { num, obj, str } from "../shared/json.ts";
 
 const DENIED = /^(policy_violation|tool_not_registered|path_not_in_workspace)$/i;
 const RETRY = /^Attempt (\d+) failed.*Retrying/;

@@ -1,5 +1,5 @@
 import type { HarnessDefinition, Host, Preparation, Request } from "../definition.ts";
-import { defined, num, obj, objects, parseJson, str } from "../json.ts";
+import { defined, num, obj, objects, parseJson, str } from "../shared/json.ts";
 import type { Model } from "../types.ts";
 import { POLICY, prepareAdvisor } from "./advisor.ts";
 import { GeminiParser } from "./events.ts";

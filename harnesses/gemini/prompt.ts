@@ -1,8 +1,8 @@
 // Gemini CLI attaches any @path, whatever its policy says.
 import { join, resolve } from "node:path";
 import type { Host, Request, Vetting } from "../definition.ts";
-import { parseJson, str } from "../json.ts";
-import { findMentions, vetMentions } from "../mentions.ts";
+import { parseJson, str } from "../shared/json.ts";
+import { findMentions, vetMentions } from "../shared/mentions.ts";
 import { vetStdin } from "./input.ts";
 
 /** A hunk header's @@ is no mention. */

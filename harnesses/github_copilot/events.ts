@@ -1,8 +1,8 @@
 // Copilot's session events, one to a line, with their fields under `data`.
 import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { sessionId } from "../session_id.ts";
-import { num, obj, parseJson, str } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { sessionId } from "../shared/session_id.ts";
+import { num, obj, parseJson, str } from "../shared/json.ts";
 import type { RunError } from "../types.ts";
 
 /** Bookkeeping that says nothing a caller needs. */

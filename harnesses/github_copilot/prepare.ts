@@ -1,5 +1,5 @@
 import type { Host, Preparation, Request } from "../definition.ts";
-import { newSessionArgs, resumeRefusal } from "../session_id.ts";
+import { newSessionArgs, resumeRefusal } from "../shared/session_id.ts";
 import type { Environment } from "../types.ts";
 
 const INSTRUCTION_DIRS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";

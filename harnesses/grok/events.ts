@@ -1,10 +1,10 @@
 // Grok's streaming-json format.
-import { statedUsage } from "../claude/events.ts";
+import { statedUsage } from "../protocols/stream_json.ts";
 import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { addUsage, num, obj, objects, parseJson, str, strings } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { addUsage, num, obj, objects, parseJson, str, strings } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
-import { sessionId } from "../session_id.ts";
+import { sessionId } from "../shared/session_id.ts";
 
 const DENIED = /^(Tool `[^`]*` was not executed|Hook denied|User (cancelled|rejected))/;
 const STOPS = new Map<unknown, string>([

@@ -1,5 +1,5 @@
 import type { HarnessDefinition, Message, ModeSpec } from "../definition.ts";
-import { vetMentions } from "../mentions.ts";
+import { vetMentions } from "../shared/mentions.ts";
 import { parseEvents } from "./events.ts";
 import { parseModels } from "./models.ts";
 import { prepare } from "./prepare.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { obj, parseJson } from "../json.ts";
-import { agentDir, mentionDirs } from "../paths.ts";
+import { obj, parseJson } from "../shared/json.ts";
+import { agentDir, mentionDirs } from "../shared/paths.ts";
 import { HEADING, restoreProject } from "./project.ts";
-import { newSessionArgs, resumeRefusal } from "../session_id.ts";
+import { newSessionArgs, resumeRefusal } from "../shared/session_id.ts";
 
 /** A session keeps its first sandbox and system prompt, and Grok would go on without a word. */
 function resumed(request: Request, additions: string[], userDir: string, host: Host): Preparation {

@@ -1,10 +1,10 @@
 // In a folder that it does not trust, Grok drops the rules and instructions along with the code.
 // This reads them, so that they can be passed as flags.
 import { join } from "node:path";
-import { parseToml } from "../toml.ts";
+import { parseToml } from "../shared/toml.ts";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
-import { isObject, obj, objects, parseJson, str, strings } from "../json.ts";
-import { ancestors, isInside } from "../paths.ts";
+import { isObject, obj, objects, parseJson, str, strings } from "../shared/json.ts";
+import { ancestors, isInside } from "../shared/paths.ts";
 
 export const HEADING = "Project instructions from ";
 const INSTRUCTIONS = [

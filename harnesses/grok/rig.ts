@@ -1,4 +1,4 @@
-import { hook } from "../claude/rig.ts";
+import { hook } from "../shared/rig_hooks.ts";
 import { type Rig, type Site, without } from "../rig.ts";
 
 const hooks = (command: string) => ({ hooks: hook(command) });

@@ -1,9 +1,9 @@
 // What OMP adds to Pi's events and RPC mode.
 import type { Json, Message, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { num, obj, str } from "../json.ts";
-import { CANCELLED, PiParser, type Variant } from "../pi/events.ts";
-import { RpcParser } from "../pi/rpc.ts";
+import { failure } from "../shared/failure.ts";
+import { num, obj, str } from "../shared/json.ts";
+import { CANCELLED, PiParser, type Variant } from "../protocols/pi_events.ts";
+import { RpcParser } from "../protocols/pi_rpc.ts";
 import { restate, yields } from "./prepare.ts";
 
 const DENIED =

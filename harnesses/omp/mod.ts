@@ -1,5 +1,5 @@
 import type { Dialect, Flags, HarnessDefinition, Json, Template } from "../definition.ts";
-import { isObject } from "../json.ts";
+import { isObject } from "../shared/json.ts";
 import { OmpParser, OmpRpcParser } from "./events.ts";
 import { parseModels } from "./models.ts";
 import { prepare, restate, vet, yields } from "./prepare.ts";

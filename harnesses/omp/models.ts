@@ -1,4 +1,4 @@
-import { defined, num, obj, objects, parseJson, str, strings } from "../json.ts";
+import { defined, num, obj, objects, parseJson, str, strings } from "../shared/json.ts";
 import type { Model } from "../types.ts";
 
 /** Keeps the chat models. The flag that would do so is an error on older versions. */

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request, Vetting } from "../definition.ts";
-import { vetMentions } from "../mentions.ts";
-import { resumeRefusal, shieldCommand } from "../pi/input.ts";
-import { agentDir, mentionDirs } from "../paths.ts";
+import { vetMentions } from "../shared/mentions.ts";
+import { resumeRefusal, shieldCommand } from "../protocols/pi_input.ts";
+import { agentDir, mentionDirs } from "../shared/paths.ts";
 import { findAppended } from "../pi/prepare.ts";
 
 /** Unlike other commands, a skill is run from anywhere in a prompt. */

@@ -1,8 +1,8 @@
 // Finds and reads the configuration files that OpenCode would load.
 import { join, parse } from "node:path";
 import type { Host, Json } from "../definition.ts";
-import { isObject, parseJson } from "../json.ts";
-import { ancestors } from "../paths.ts";
+import { isObject, parseJson } from "../shared/json.ts";
+import { ancestors } from "../shared/paths.ts";
 
 /** One source of configuration. `config` is absent when the source cannot be parsed. */
 export interface Source {

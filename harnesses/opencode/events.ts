@@ -1,8 +1,8 @@
 // OpenCode's JSON lines, which have no deltas and no final event, and its log on stderr.
 import { stripVTControlCharacters } from "node:util";
 import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { addUsage, num, obj, parseJson, str, sum } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { addUsage, num, obj, parseJson, str, sum } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 const MAX_ERROR_LENGTH = 4000;

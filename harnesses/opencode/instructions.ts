@@ -1,8 +1,8 @@
 // Leaving out a project's configuration leaves out its instructions too. This finds them again.
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Host, Json } from "../definition.ts";
-import { strings } from "../json.ts";
-import { isInside } from "../paths.ts";
+import { strings } from "../shared/json.ts";
+import { isInside } from "../shared/paths.ts";
 import { fits } from "./config.ts";
 
 /** The files for a run in `dirs[0]`. None may lead out of the folder in which it was looked for. */

@@ -1,7 +1,7 @@
 // The permissions of the read-only agent. In OpenCode the last rule that matches wins, and an
 // agent's come last, so allowing `read` would undo every deny rule. They are restated here.
 import type { Json } from "../definition.ts";
-import { isObject, merge, obj } from "../json.ts";
+import { isObject, merge, obj } from "../shared/json.ts";
 import { fits } from "./config.ts";
 
 type Action = "allow" | "deny";

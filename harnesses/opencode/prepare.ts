@@ -1,8 +1,8 @@
 // Builds the inline configuration, which carries the restricted agent and the system prompt.
 import { join, relative } from "node:path";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
-import { isObject, merge, obj, str, strings } from "../json.ts";
-import { mentionDirs } from "../paths.ts";
+import { isObject, merge, obj, str, strings } from "../shared/json.ts";
+import { mentionDirs } from "../shared/paths.ts";
 import {
   checkout,
   findPlugins,

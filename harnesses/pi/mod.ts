@@ -1,9 +1,9 @@
 import type { Dialect, Flags, HarnessDefinition, Template } from "../definition.ts";
-import { PiParser, type Variant } from "./events.ts";
-import { trimmedStdin, vetTrimmed } from "./input.ts";
-import { parseModelTable } from "./models.ts";
+import { PiParser, type Variant } from "../protocols/pi_events.ts";
+import { trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
+import { parseModelTable } from "../protocols/pi_models.ts";
 import { prepare } from "./prepare.ts";
-import { RpcParser } from "./rpc.ts";
+import { RpcParser } from "../protocols/pi_rpc.ts";
 
 const READ_TOOLS = ["read", "grep", "find", "ls"];
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
-import { obj, parseJson, strings } from "../json.ts";
-import { agentDir, ancestors, mentionDirs } from "../paths.ts";
-import { resumeRefusal } from "./input.ts";
+import { obj, parseJson, strings } from "../shared/json.ts";
+import { agentDir, ancestors, mentionDirs } from "../shared/paths.ts";
+import { resumeRefusal } from "../protocols/pi_input.ts";
 
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 

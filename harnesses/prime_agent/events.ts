@@ -1,6 +1,6 @@
 // Prime Agent prints Pi's events, but none that says that no retry or continuation follows.
 import type { Json, Report, Request } from "../definition.ts";
-import { PiParser, type Variant } from "../pi/events.ts";
+import { PiParser, type Variant } from "../protocols/pi_events.ts";
 
 const variant: Variant = {
   settles: () => false,

@@ -1,7 +1,7 @@
 import type { HarnessDefinition } from "../definition.ts";
-import { trimmedStdin, vetTrimmed } from "../pi/input.ts";
+import { trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
 import { FLAGS } from "../pi/mod.ts";
-import { parseModelTable } from "../pi/models.ts";
+import { parseModelTable } from "../protocols/pi_models.ts";
 import { PrimeAgentParser } from "./events.ts";
 import { prepare } from "./prepare.ts";
 

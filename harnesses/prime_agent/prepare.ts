@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { isObject, parseJson } from "../json.ts";
-import { resumeRefusal } from "../pi/input.ts";
-import { agentDir, mentionDirs } from "../paths.ts";
+import { isObject, parseJson } from "../shared/json.ts";
+import { resumeRefusal } from "../protocols/pi_input.ts";
+import { agentDir, mentionDirs } from "../shared/paths.ts";
 import { keepAppended } from "../pi/prepare.ts";
 
 const CONFIG_DIR = ".prime/agent";

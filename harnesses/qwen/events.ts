@@ -1,9 +1,9 @@
 // Where Qwen Code's stream-json departs from Claude Code's.
-import { StreamJsonParser } from "../claude/events.ts";
+import { StreamJsonParser } from "../protocols/stream_json.ts";
 import type { Json, Report } from "../definition.ts";
-import { failure } from "../failure.ts";
+import { failure } from "../shared/failure.ts";
 import { unwrapError } from "../gemini/events.ts";
-import { num, obj, objects, str } from "../json.ts";
+import { num, obj, objects, str } from "../shared/json.ts";
 import type { ErrorKind, RunError, Usage } from "../types.ts";
 
 const RETRY = /^Retrying (?:in (\d+)s \(attempt (\d+)\/\d+\):? ?|provider attempt )(.*)/;

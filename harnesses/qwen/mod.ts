@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { HarnessDefinition, Host, Preparation, Request, Vetting } from "../definition.ts";
 import { addDirsRefusal, vetStdin } from "../gemini/input.ts";
-import { vetMentions } from "../mentions.ts";
+import { vetMentions } from "../shared/mentions.ts";
 import { QwenParser } from "./events.ts";
 import { takesSchema } from "./schema.ts";
 

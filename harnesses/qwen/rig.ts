@@ -1,4 +1,4 @@
-import { hook } from "../claude/rig.ts";
+import { hook } from "../shared/rig_hooks.ts";
 import { type Rig, without } from "../rig.ts";
 
 export const rig: Rig = {

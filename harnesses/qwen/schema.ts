@@ -1,5 +1,5 @@
 // Qwen Code compiles a schema as strict draft 7, and does not start if a keyword is unknown there.
-import { isObject } from "../json.ts";
+import { isObject } from "../shared/json.ts";
 import type { JsonSchema } from "../types.ts";
 
 const PLAIN =

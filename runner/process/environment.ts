@@ -1,5 +1,5 @@
 import type { Environment } from "../../harnesses/types.ts";
-import { allowed, readEnv } from "./permissions.ts";
+import { allowed, readEnv } from "../runtime/permissions.ts";
 
 /** Names the harness that started a process, so that it cannot start another. */
 export const PARENT_VARIABLE = "AGNTN_HARNESSES_PARENT";

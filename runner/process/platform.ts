@@ -1,7 +1,7 @@
 // The one place that knows how each operating system finds and ends processes.
 import { HarnessError } from "../errors.ts";
 import { spawnEnv } from "./environment.ts";
-import { allowed, demand, readEnv } from "./permissions.ts";
+import { allowed, demand, readEnv } from "../runtime/permissions.ts";
 import { Sweeper, type System } from "./sweeper.ts";
 import { type ProcessInfo, psScan, readProcess, scanProc } from "./table.ts";
 import type { Tree } from "./tree.ts";

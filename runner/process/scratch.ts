@@ -1,6 +1,6 @@
 // Private folders for the files that a CLI is given.
 import { dirname, join } from "node:path";
-import { allowed, demand, readEnv } from "./permissions.ts";
+import { allowed, demand, readEnv } from "../runtime/permissions.ts";
 
 export const TEMP_VARIABLE: string = Deno.build.os === "windows" ? "TEMP" : "TMPDIR";
 

@@ -1,7 +1,7 @@
 // Cleans up when the host dies. One idle shell serves all the runs in progress: it reads its stdin
 // until the host's end of the pipe closes, and then becomes the reaper.
 import { MARK_VARIABLE, spawnEnv } from "./environment.ts";
-import { allowed } from "./permissions.ts";
+import { allowed } from "../runtime/permissions.ts";
 import { REAPER_URL } from "./reaper.ts";
 import { findProgram } from "./resolve.ts";
 import { knownScratchPrefix, randomId } from "./scratch.ts";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { shellWord } from "../../cli/describe.ts";
-import { StreamJsonParser } from "../../harnesses/claude/events.ts";
+import { StreamJsonParser } from "../../harnesses/protocols/stream_json.ts";
 import { Harness } from "../../runner/harness.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");

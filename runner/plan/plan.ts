@@ -8,14 +8,14 @@ import type {
   Message,
   ModeSpec,
   Request,
-} from "../harnesses/definition.ts";
-import { defined } from "../harnesses/json.ts";
-import type { Environment, Invocation, InvokeOptions, JsonSchema } from "../harnesses/types.ts";
-import { refuse } from "./errors.ts";
+} from "../../harnesses/definition.ts";
+import { defined } from "../../harnesses/shared/json.ts";
+import type { Environment, Invocation, InvokeOptions, JsonSchema } from "../../harnesses/types.ts";
+import { refuse } from "../errors.ts";
 import { checkedDir, readImage } from "./host.ts";
 import { modeOf } from "./options.ts";
-import { PARENT_VARIABLE } from "./process/environment.ts";
-import { randomId, scratchPrefix } from "./process/scratch.ts";
+import { PARENT_VARIABLE } from "../process/environment.ts";
+import { randomId, scratchPrefix } from "../process/scratch.ts";
 
 /** One process, ready to spawn. */
 export interface Plan {

@@ -1,6 +1,6 @@
-import { isObject, obj, objects, parseJson } from "../harnesses/json.ts";
-import type { JsonSchema, StandardSchema } from "../harnesses/types.ts";
-import { messageOf, refuse } from "./errors.ts";
+import { isObject, obj, objects, parseJson } from "../../harnesses/shared/json.ts";
+import type { JsonSchema, StandardSchema } from "../../harnesses/types.ts";
+import { messageOf, refuse } from "../errors.ts";
 
 type Verdict = { value?: unknown; problem?: string };
 type Validate = (value: unknown) => Verdict | Promise<Verdict>;

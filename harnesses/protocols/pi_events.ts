@@ -1,7 +1,7 @@
 // Pi's JSON event format, which its forks have kept.
 import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { addUsage, num, obj, objects, str, sum, textOf } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { addUsage, num, obj, objects, str, sum, textOf } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 /** Where the CLIs that share the format differ. */

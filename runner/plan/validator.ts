@@ -1,7 +1,7 @@
 // The only module that imports Ajv. It is loaded when a JSON Schema is first used.
 import { Ajv } from "ajv";
 import formats from "ajv-formats";
-import type { JsonSchema } from "../harnesses/types.ts";
+import type { JsonSchema } from "../../harnesses/types.ts";
 
 /** Keywords that draft 7 would ignore, so that a wrong answer would pass. */
 const NEWER_KEYWORDS =

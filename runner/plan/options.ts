@@ -1,8 +1,8 @@
 // Checks what a caller passed, before anything is read or spawned.
-import type { HarnessDefinition } from "../harnesses/definition.ts";
-import { isObject } from "../harnesses/json.ts";
-import type { InvokeOptions, Mode } from "../harnesses/types.ts";
-import { show } from "./errors.ts";
+import type { HarnessDefinition } from "../../harnesses/definition.ts";
+import { isObject } from "../../harnesses/shared/json.ts";
+import type { InvokeOptions, Mode } from "../../harnesses/types.ts";
+import { show } from "../errors.ts";
 
 export const MAX_PROMPT_BYTES = 32 * 1024 * 1024;
 /** A longer timer would fire at once. */

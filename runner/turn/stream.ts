@@ -1,5 +1,5 @@
-import type { HarnessEvent, InvokeResult, Run } from "../harnesses/types.ts";
-import { refuse } from "./errors.ts";
+import type { HarnessEvent, InvokeResult, Run } from "../../harnesses/types.ts";
+import { refuse } from "../errors.ts";
 import type { Sink } from "./turn.ts";
 
 type Step = IteratorResult<HarnessEvent>;

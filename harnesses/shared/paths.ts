@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import type { Host, Request } from "./definition.ts";
+import type { Host, Request } from "../definition.ts";
 
 /** `dir` and each directory above it, nearest first. */
 export function ancestors(dir: string): string[] {

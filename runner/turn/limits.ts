@@ -1,4 +1,4 @@
-import type { RunError, TurnOptions } from "../harnesses/types.ts";
+import type { RunError, TurnOptions } from "../../harnesses/types.ts";
 
 /** How long a CLI may go on retrying with nothing to show for it. */
 const RETRY_BUDGET_MS = 5 * 60_000;

@@ -1,6 +1,6 @@
 // Total accessors for a CLI's JSON: a value of the wrong type reads as missing.
-import type { Json } from "./definition.ts";
-import type { Usage } from "./types.ts";
+import type { Json } from "../definition.ts";
+import type { Usage } from "../types.ts";
 
 const EMPTY: Json = Object.freeze({});
 
@@ -72,4 +72,19 @@ export function merge(...layers: unknown[]): Json {
     merged.set(key, isObject(before) && isObject(value) ? merge(before, value) : value);
   }
   return Object.fromEntries(merged);
+}
+
+const UNSAFE = /\\\\|\\ud[89a-f][\da-f]{2}|[\u0085\u2028\u2029]/g;
+
+/**
+ * A value as one line of JSON that any CLI can read. Some drop a line that holds half a surrogate
+ * pair, and some split lines at Unicode's separators.
+ */
+export function jsonLine(value: unknown): string {
+  const safe = JSON.stringify(value).replace(UNSAFE, (found) => {
+    if (found.length > 2) return "\ufffd";
+    if (found.length === 2) return found;
+    return `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+  return `${safe}\n`;
 }

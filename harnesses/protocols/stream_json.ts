@@ -1,7 +1,7 @@
 // Claude Code's stream-json format, which other CLIs have adopted.
 import type { Json, Parser, Report } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { addUsage, num, obj, objects, str, strings, sum, textOf } from "../json.ts";
+import { failure } from "../shared/failure.ts";
+import { addUsage, num, obj, objects, str, strings, sum, textOf } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 const DENIED = /permission|denied|No such tool available|declined/i;

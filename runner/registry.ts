@@ -1,10 +1,10 @@
-import { refuse, show } from "../runner/errors.ts";
-import { Harness } from "../runner/harness.ts";
-import { type Candidate, compareAll, firstAnswer } from "../runner/several.ts";
-import { BUILT_IN } from "./built_in.ts";
-import { definitionProblem } from "./check.ts";
-import type { HarnessDefinition } from "./definition.ts";
-import type { InvokeOptions, InvokeResult } from "./types.ts";
+import { refuse, show } from "./errors.ts";
+import { Harness } from "./harness.ts";
+import { type Candidate, compareAll, firstAnswer } from "./several.ts";
+import { BUILT_IN } from "../harnesses/built_in.ts";
+import { definitionProblem } from "../harnesses/check.ts";
+import type { HarnessDefinition } from "../harnesses/definition.ts";
+import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 
 const harnesses = new Map(BUILT_IN.map((definition) => [definition.id, new Harness(definition)]));
 

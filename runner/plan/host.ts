@@ -1,10 +1,10 @@
 // The runner's reads of the user's files: on a definition's behalf, and for attachments.
 import { resolve } from "node:path";
-import type { Host, Image } from "../harnesses/definition.ts";
-import type { Environment } from "../harnesses/types.ts";
-import { codeOf, messageOf, refuse, show } from "./errors.ts";
-import { childEnv } from "./process/environment.ts";
-import { allowed, demand } from "./process/permissions.ts";
+import type { Host, Image } from "../../harnesses/definition.ts";
+import type { Environment } from "../../harnesses/types.ts";
+import { codeOf, messageOf, refuse, show } from "../errors.ts";
+import { childEnv } from "../process/environment.ts";
+import { allowed, demand } from "../runtime/permissions.ts";
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const MISSING = ["ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP", "EINVAL"];

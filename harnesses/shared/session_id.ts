@@ -1,6 +1,6 @@
 // Grok and Copilot print a session's id only in their last event, which a stopped run never reaches.
 // So we name the session ourselves.
-import type { Request } from "./definition.ts";
+import type { Request } from "../definition.ts";
 
 export const UUID: RegExp = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 

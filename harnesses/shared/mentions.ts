@@ -1,6 +1,6 @@
 // Some CLIs attach the file behind any `@path` in a prompt, and cannot be told not to.
 import { join, relative, resolve, sep } from "node:path";
-import type { Host, Request, Vetting } from "./definition.ts";
+import type { Host, Request, Vetting } from "../definition.ts";
 import { isInside } from "./paths.ts";
 
 const MAX_LOOKUPS = 2000;

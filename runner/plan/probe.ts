@@ -1,20 +1,20 @@
 // Short commands that ask a CLI about itself: its version and its models.
 import { parse } from "node:path";
-import type { HarnessDefinition, Template } from "../harnesses/definition.ts";
+import type { HarnessDefinition, Template } from "../../harnesses/definition.ts";
 import type {
   Environment,
   InvokeResult,
   ListModelsOptions,
   ModelsResult,
   RunError,
-} from "../harnesses/types.ts";
-import { refuse, show } from "./errors.ts";
+} from "../../harnesses/types.ts";
+import { refuse, show } from "../errors.ts";
 import { hostFor } from "./host.ts";
 import { LIST_OPTIONS, optionsProblem } from "./options.ts";
 import { plan, requestFor } from "./plan.ts";
 import { locate, type Program } from "./program.ts";
-import { Session } from "./session.ts";
-import { Turn } from "./turn.ts";
+import { Session } from "../session.ts";
+import { Turn } from "../turn/turn.ts";
 
 const VERSION_TIMEOUT_MS = 60_000;
 const VERSION = /\d+\.\d+\.\d+(?:-[\w.]*\w)?/;

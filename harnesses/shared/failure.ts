@@ -1,4 +1,4 @@
-import type { ErrorKind, RunError } from "./types.ts";
+import type { ErrorKind, RunError } from "../types.ts";
 
 const STATUS =
   /(?:^|\b(?:status(?: code)?|HTTP(?: error)?|API Error|error|code)\W{1,4})([45]\d\d)\b/i;

@@ -1,7 +1,7 @@
-import type { Parser, Report } from "../harnesses/definition.ts";
-import { isObject, parseJson } from "../harnesses/json.ts";
+import type { Parser, Report } from "../../harnesses/definition.ts";
+import { isObject, parseJson } from "../../harnesses/shared/json.ts";
 import { Lines } from "./lines.ts";
-import type { Turn } from "./turn.ts";
+import type { Turn } from "../turn/turn.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_STDERR_LINE_BYTES = 64 * 1024;

@@ -1,7 +1,7 @@
-import type { HarnessDefinition, Report } from "../harnesses/definition.ts";
-import { defined } from "../harnesses/json.ts";
-import type { HarnessEvent, RunError, Usage } from "../harnesses/types.ts";
-import { show } from "./errors.ts";
+import type { HarnessDefinition, Report } from "../../harnesses/definition.ts";
+import { defined } from "../../harnesses/shared/json.ts";
+import type { HarnessEvent, RunError, Usage } from "../../harnesses/types.ts";
+import { show } from "../errors.ts";
 import { Tail, TextBuffer } from "./text.ts";
 
 const MAX_WARNINGS = 100;

@@ -1,12 +1,12 @@
 // Finds the program for a definition, and explains a spawn that failed.
 import { basename, dirname, join, resolve } from "node:path";
-import type { HarnessDefinition } from "../harnesses/definition.ts";
-import { obj, parseJson, str } from "../harnesses/json.ts";
-import type { DetectOptions, Environment } from "../harnesses/types.ts";
-import { codeOf, HarnessError, messageOf, show } from "./errors.ts";
-import { childEnv } from "./process/environment.ts";
-import { allowed, demand } from "./process/permissions.ts";
-import { findProgram } from "./process/resolve.ts";
+import type { HarnessDefinition } from "../../harnesses/definition.ts";
+import { obj, parseJson, str } from "../../harnesses/shared/json.ts";
+import type { DetectOptions, Environment } from "../../harnesses/types.ts";
+import { codeOf, HarnessError, messageOf, show } from "../errors.ts";
+import { childEnv } from "../process/environment.ts";
+import { allowed, demand } from "../runtime/permissions.ts";
+import { findProgram } from "../process/resolve.ts";
 
 export interface Program {
   /** What was found, or the bare name when Deno has to look it up for us. */

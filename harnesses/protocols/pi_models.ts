@@ -1,4 +1,4 @@
-import { defined } from "../json.ts";
+import { defined } from "../shared/json.ts";
 import type { Model } from "../types.ts";
 
 const HEADER = /^provider +model +context +max-out +thinking +images\b/;

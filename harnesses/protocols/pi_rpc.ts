@@ -1,8 +1,8 @@
 // Pi's RPC mode: the same events, with commands on stdin.
 import type { Json, LiveParser, Message } from "../definition.ts";
-import { failure } from "../failure.ts";
-import { obj, str } from "../json.ts";
-import { PiParser } from "./events.ts";
+import { failure } from "../shared/failure.ts";
+import { obj, str } from "../shared/json.ts";
+import { PiParser } from "./pi_events.ts";
 
 /** The requests that hold an extension until they are answered. */
 const DIALOGS = new Set<unknown>(["select", "confirm", "input", "editor"]);

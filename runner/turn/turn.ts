@@ -1,13 +1,13 @@
-import type { HarnessDefinition, Report } from "../harnesses/definition.ts";
-import { failure } from "../harnesses/failure.ts";
-import { defined } from "../harnesses/json.ts";
-import type { HarnessEvent, InvokeOptions, InvokeResult, RunError } from "../harnesses/types.ts";
-import { show } from "./errors.ts";
+import type { HarnessDefinition, Report } from "../../harnesses/definition.ts";
+import { failure } from "../../harnesses/shared/failure.ts";
+import { defined } from "../../harnesses/shared/json.ts";
+import type { HarnessEvent, InvokeOptions, InvokeResult, RunError } from "../../harnesses/types.ts";
+import { show } from "../errors.ts";
 import { Fold } from "./fold.ts";
 import { ABORTED, Limits } from "./limits.ts";
-import { modeOf } from "./options.ts";
-import type { Plan } from "./plan.ts";
-import type { SchemaCheck } from "./schema.ts";
+import { modeOf } from "../plan/options.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { SchemaCheck } from "../plan/schema.ts";
 import { Tail } from "./text.ts";
 
 const DEFAULT_MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
