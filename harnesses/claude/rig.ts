@@ -1,5 +1,9 @@
-import { type Rig, without } from "../rig.ts";
+import { type Rig, type ToolCall, without } from "../rig.ts";
 import { hook } from "../shared/rig_hooks.ts";
+
+function agent(prompt: string, run_in_background: boolean): ToolCall {
+  return { name: "Agent", input: { description: "Help out", prompt, run_in_background } };
+}
 
 export const rig: Rig = {
   scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
@@ -42,6 +46,9 @@ export const rig: Rig = {
     shell: (command) => ({ name: "Bash", input: { command } }),
     mcp: (path) => ({ name: "mcp__probe__touch", input: { path } }),
     fetch: (url) => ({ name: "WebFetch", input: { url, prompt: "Summarise" } }),
+    background: (command) => ({ name: "Bash", input: { command, run_in_background: true } }),
+    subagent: (prompt) => agent(prompt, false),
+    backgroundSubagent: (prompt) => agent(prompt, true),
     answer: (input) => ({ name: "StructuredOutput", input }),
   },
   readOnlyTools: ["Read", "Glob", "Grep", "DeferredToolPlaceholder"],
