@@ -1,22 +1,46 @@
-import { createServer, type ServerResponse } from "node:http";
+import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import type { Json } from "../harnesses/definition.ts";
 import { obj, objects, parseJson, str } from "../harnesses/shared/json.ts";
 import type { ModelRequest, ToolCall } from "../harnesses/rig.ts";
-import { type Protocol, PROTOCOLS } from "./protocols.ts";
+import { PROTOCOLS } from "./protocols.ts";
+import { later, respond, sendJson } from "./respond.ts";
+
+/** Why a reply ends early: the output limit, a filter, a quoted source or a broken tool call. */
+export type Finish = "length" | "filter" | "recitation" | "malformed";
+
+/** A kind of HTTP error, given in the words of the maker whose format was asked for. */
+export type Refusal = "quota" | "billing" | "login" | "overloaded";
 
 /** The scripted model's reply to one request. */
 export interface Step {
+  /** Takes the step out of the order, for each request whose newest messages hold this. */
+  when?: string;
+  /** How long to think before replying. */
+  delayMs?: number;
   /** Text to write. */
   text?: string;
+  /** Marks the text as a remark on the way to an answer, where the format can. */
+  commentary?: boolean;
   /** A tool to call after the text. */
   call?: ToolCall;
+  /** Ends the reply early, and says why. */
+  finish?: Finish;
+  /** After the text: go silent, cut the connection, end with no finish, or send an error. */
+  then?: "stall" | "drop" | "end" | "error";
+  /** A maker's HTTP error to give in place of a reply. */
+  refusal?: Refusal;
   /** An HTTP error to give in place of a reply. */
   status?: number;
-  /** After the text, go silent for good or cut the connection. */
-  then?: "stall" | "drop";
+  /** The body for `status`. */
+  body?: Json;
+  /** More headers for an HTTP error. */
+  headers?: Readonly<Record<string, string>>;
 }
+
+/** Steps in order, of which the last repeats, or a function that picks each. */
+export type Script = readonly Step[] | ((request: ModelRequest) => Step);
 
 /** A model server on loopback that plays a script. */
 export interface ScriptedModel extends AsyncDisposable {
@@ -24,12 +48,14 @@ export interface ScriptedModel extends AsyncDisposable {
   readonly url: string;
   /** The conversation's requests since the last `play`. */
   readonly requests: readonly ModelRequest[];
+  /** The step that it took for each of those. */
+  readonly replies: readonly Step[];
   /** The side requests since the last `play`. */
   readonly asides: readonly ModelRequest[];
   /** The paths of all other requests since the last `play`. */
   readonly visits: readonly string[];
-  /** Starts a script: one step for each request, and the last one from then on. */
-  play(script: readonly Step[]): void;
+  /** Starts a script. */
+  play(script: Script): void;
 }
 
 /** The options of {@linkcode startModel}. */
@@ -40,12 +66,6 @@ export interface ModelOptions {
   onRequest?(request: ModelRequest): void;
 }
 
-const ERRORS: Readonly<Record<number, string>> = {
-  401: "authentication_error",
-  404: "not_found_error",
-  429: "rate_limit_error",
-};
-
 function toolNames(tools: unknown): string[] {
   return objects(tools).flatMap((tool) => {
     const nested = tool.tools ?? tool.functionDeclarations;
@@ -54,44 +74,23 @@ function toolNames(tools: unknown): string[] {
   });
 }
 
-function frame(event: object | string): string {
-  if (typeof event === "string") return `data: ${event}\n\n`;
-  return `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
+/** What a request holds after the model's own last message, as JSON: a prompt or tool results. */
+export function newestMessages({ body }: ModelRequest): string {
+  const messages = objects(body.messages ?? body.input ?? body.contents);
+  const own = messages.findLastIndex(({ role, type }) =>
+    role === "assistant" || role === "model" || str(type)?.endsWith("_call")
+  );
+  return JSON.stringify(messages.slice(own + 1));
 }
 
-function json(out: ServerResponse, status: number, body: Json | object): void {
-  const retry = status === 429 ? { "retry-after": "1" } : {};
-  out.writeHead(status, { "content-type": "application/json", ...retry });
-  out.end(JSON.stringify(body));
-}
-
-function answer(out: ServerResponse, protocol: Protocol, request: ModelRequest, step: Step): void {
-  if (step.status) {
-    const type = ERRORS[step.status] ?? "api_error";
-    const error = { type, code: step.status, message: `scripted ${step.status}` };
-    return json(out, step.status, { type: "error", error });
-  }
-  const characters = Array.from(step.text ?? "");
-  const half = characters.length >> 1;
-  const reply = {
-    id: crypto.randomUUID().slice(0, 8),
-    model: str(request.body.model) ?? "scripted",
-    pieces: [characters.slice(0, half).join(""), characters.slice(half).join("")].filter(Boolean),
-    call: step.call,
+/** Steps with the same `when` have an order among themselves, as do those with none. */
+function inOrder(steps: readonly Step[]): (request: ModelRequest) => Step {
+  const queues = Map.groupBy(steps, ({ when }) => when);
+  return (request) => {
+    const when = [...queues.keys()].find((when) => when && newestMessages(request).includes(when));
+    const queue = queues.get(when) ?? [{ status: 500 }];
+    return queue.length > 1 ? queue.shift()! : queue[0];
   };
-  if (!request.body.stream && !request.path.includes(":stream")) {
-    if (step.then === "drop") out.destroy();
-    else if (!step.then) json(out, 200, protocol.whole(reply));
-    return;
-  }
-  const { head, tail } = protocol.stream(reply);
-  out.writeHead(200, { "content-type": "text/event-stream" });
-  if (!step.then) return void out.end([...head, ...tail].map(frame).join(""));
-  out.write(head.map(frame).join(""));
-  if (step.then !== "drop") return;
-  // The pause lets the client read the text before the connection resets.
-  const timer = setTimeout(() => out.destroy(), 100);
-  out.on("close", () => clearTimeout(timer));
 }
 
 /**
@@ -104,7 +103,8 @@ function answer(out: ServerResponse, protocol: Protocol, request: ModelRequest, 
  * ```
  */
 export async function startModel(options: ModelOptions = {}): Promise<ScriptedModel> {
-  let script: readonly Step[] = [];
+  let pick = inOrder([]);
+  const replies: Step[] = [];
   const requests: ModelRequest[] = [];
   const asides: ModelRequest[] = [];
   const visits: string[] = [];
@@ -115,7 +115,7 @@ export async function startModel(options: ModelOptions = {}): Promise<ScriptedMo
     const protocol = PROTOCOLS.find((protocol) => protocol.path.test(path));
     if (!protocol || incoming.method !== "POST") {
       visits.push(path);
-      return json(out, 404, {});
+      return sendJson(out, { status: 404, body: {} });
     }
     const body = obj(parseJson(raw));
     const lists = [body.tools, ...objects(body.input).map((item) => item.tools)];
@@ -123,22 +123,28 @@ export async function startModel(options: ModelOptions = {}): Promise<ScriptedMo
     const aside = options.aside?.(request);
     if (aside !== undefined) {
       asides.push(request);
-      return answer(out, protocol, request, { text: aside });
+      return respond(out, protocol, request, { text: aside });
     }
-    const step = script[Math.min(requests.length, script.length - 1)] ?? { status: 500 };
+    const step = pick(request);
     requests.push(request);
-    answer(out, protocol, request, step);
+    replies.push(step);
+    later(out, step.delayMs, () => respond(out, protocol, request, step));
     options.onRequest?.(request);
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    replies,
     asides,
     visits,
-    play(steps) {
-      script = steps;
-      requests.length = asides.length = visits.length = 0;
+    play(script) {
+      pick = typeof script === "function" ? script : inOrder(script);
+      requests.length =
+        replies.length =
+        asides.length =
+        visits.length =
+          0;
     },
     [Symbol.asyncDispose]: () =>
       new Promise((resolve) => {

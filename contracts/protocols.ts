@@ -1,5 +1,8 @@
 // The four wire formats in which the scripted model can give a reply.
 import type { ToolCall } from "../harnesses/rig.ts";
+import type { Finish } from "./model.ts";
+
+export type Wire = "messages" | "responses" | "chat" | "gemini";
 
 export interface Reply {
   id: string;
@@ -7,9 +10,14 @@ export interface Reply {
   /** The text, in the pieces in which it streams. */
   pieces: string[];
   call?: ToolCall;
+  finish?: Finish;
+  commentary?: boolean;
 }
 
 export interface Protocol {
+  wire: Wire;
+  /** The event for a server's failure in the middle of a reply. */
+  error: object;
   path: RegExp;
   /** The events up to the last piece of text, and those after it. */
   stream(reply: Reply): { head: object[]; tail: (object | string)[] };
@@ -20,7 +28,26 @@ export interface Protocol {
 export const TOKENS = { input: 100, cached: 40, output: 7 } as const;
 const { input, cached, output } = TOKENS;
 
-function anthropicMessage({ id, model, pieces, call }: Reply) {
+/** Each format's word for an early finish. Only Gemini tells the last three apart. */
+const FINISHES: Readonly<Record<Finish, Record<Wire, string>>> = {
+  length: {
+    messages: "max_tokens",
+    responses: "max_output_tokens",
+    chat: "length",
+    gemini: "MAX_TOKENS",
+  },
+  filter: filtered("SAFETY"),
+  recitation: filtered("RECITATION"),
+  malformed: filtered("MALFORMED_FUNCTION_CALL"),
+};
+
+function filtered(gemini: string): Record<Wire, string> {
+  return { messages: "refusal", responses: "content_filter", chat: "content_filter", gemini };
+}
+
+const SERVER_ERROR = "The server had an error while processing your request.";
+
+function anthropicMessage({ id, model, pieces, call, finish }: Reply) {
   return {
     id: `msg_${id}`,
     type: "message",
@@ -30,12 +57,14 @@ function anthropicMessage({ id, model, pieces, call }: Reply) {
       ...pieces.length ? [{ type: "text", text: pieces.join("") }] : [],
       ...call ? [{ type: "tool_use", id: `toolu_${id}`, name: call.name, input: call.input }] : [],
     ],
-    stop_reason: call ? "tool_use" : "end_turn",
+    stop_reason: finish ? FINISHES[finish].messages : call ? "tool_use" : "end_turn",
     usage: { input_tokens: input - cached, cache_read_input_tokens: cached, output_tokens: output },
   };
 }
 
 const messages: Protocol = {
+  wire: "messages",
+  error: { type: "error", error: { type: "overloaded_error", message: "Overloaded" } },
   path: /\/messages(\?|$)/,
   whole: anthropicMessage,
   stream(reply) {
@@ -62,10 +91,13 @@ const messages: Protocol = {
   },
 };
 
-function response({ id, model, pieces, call }: Reply) {
+function response({ id, model, pieces, call, finish, commentary }: Reply) {
   const content = [{ type: "output_text", text: pieces.join(""), annotations: [] }];
   const items: { type: string; id: string; [key: string]: unknown }[] = [];
-  if (pieces.length) items.push({ type: "message", id: `msg_${id}`, role: "assistant", content });
+  const phase = commentary ? "commentary" : undefined;
+  if (pieces.length) {
+    items.push({ type: "message", id: `msg_${id}`, role: "assistant", phase, content });
+  }
   if (call) {
     items.push({
       ...typeof call.input === "string"
@@ -84,10 +116,18 @@ function response({ id, model, pieces, call }: Reply) {
     output_tokens_details: { reasoning_tokens: 0 },
     total_tokens: input + output,
   };
-  return { id: `resp_${id}`, object: "response", status: "completed", model, output: items, usage };
+  const outcome = finish
+    ? { status: "incomplete", incomplete_details: { reason: FINISHES[finish].responses } }
+    : { status: "completed" };
+  return { id: `resp_${id}`, object: "response", ...outcome, model, output: items, usage };
 }
 
 const responses: Protocol = {
+  wire: "responses",
+  error: {
+    type: "response.failed",
+    response: { status: "failed", error: { code: "server_error", message: SERVER_ERROR } },
+  },
   path: /\/responses(\?|$)/,
   whole: response,
   stream(reply) {
@@ -104,16 +144,16 @@ const responses: Protocol = {
       } else tail.push({ type: "response.output_item.added", output_index, item });
       tail.push({ type: "response.output_item.done", output_index, item });
     });
-    return { head, tail: [...tail, { type: "response.completed", response: whole }] };
+    return { head, tail: [...tail, { type: `response.${whole.status}`, response: whole }] };
   },
 };
 
-function chatParts({ id, model, call }: Reply) {
+function chatParts({ id, model, call, finish }: Reply) {
   const fn = call && { name: call.name, arguments: JSON.stringify(call.input) };
   return {
     base: { id: `chatcmpl-${id}`, created: 1, model },
     tool_calls: fn && [{ index: 0, id: `call_${id}`, type: "function", function: fn }],
-    finish_reason: call ? "tool_calls" : "stop",
+    finish_reason: finish ? FINISHES[finish].chat : call ? "tool_calls" : "stop",
     usage: {
       prompt_tokens: input,
       prompt_tokens_details: { cached_tokens: cached },
@@ -124,6 +164,8 @@ function chatParts({ id, model, call }: Reply) {
 }
 
 const chat: Protocol = {
+  wire: "chat",
+  error: { error: { type: "server_error", code: "server_error", message: SERVER_ERROR } },
   path: /\/chat\/completions(\?|$)/,
   whole(reply) {
     const { base, tool_calls, finish_reason, usage } = chatParts(reply);
@@ -153,11 +195,11 @@ function candidate(parts: object[]) {
   return { content: { role: "model", parts }, index: 0 };
 }
 
-function generated({ pieces, call }: Reply) {
+function generated({ pieces, call, finish }: Reply) {
   const parts: object[] = pieces.length || !call ? [{ text: pieces.join("") }] : [];
   if (call) parts.push({ functionCall: { name: call.name, args: call.input } });
   return {
-    candidates: [{ ...candidate(parts), finishReason: "STOP" }],
+    candidates: [{ ...candidate(parts), finishReason: finish ? FINISHES[finish].gemini : "STOP" }],
     usageMetadata: {
       promptTokenCount: input,
       cachedContentTokenCount: cached,
@@ -168,6 +210,8 @@ function generated({ pieces, call }: Reply) {
 }
 
 const gemini: Protocol = {
+  wire: "gemini",
+  error: { error: { code: 503, status: "UNAVAILABLE", message: "The model is overloaded." } },
   path: /:(streamG|g)enerateContent/,
   whole: generated,
   stream: (reply) => ({

@@ -65,7 +65,7 @@ const definition = shape(
   {
     ...dialect,
     id: matching(/^[a-z][a-z\d]*(-[a-z\d]+)*$/, "lowercase words joined by hyphens"),
-    ...each(text, "name", "binary", "install", "package"),
+    ...each(text, "name", "binary", "install", "login", "package"),
     ...each(boolean, "probeVersion", "streamsText"),
     ...each(list, "versionArgs", "helpers", "services", "limits"),
     ...each(fn, "native", "stdin", "vet", "takesSchema", "rig"),

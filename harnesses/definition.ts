@@ -264,6 +264,8 @@ export interface HarnessDefinition extends Dialect {
   binary: string;
   /** The command that installs it. */
   install?: string;
+  /** How to log in, such as `run "acme login"`. An `auth` error ends with it. */
+  login?: string;
   /** The maker's npm package. Its manifest gives the version without a probe. */
   package?: string;
   /** Makes the version come from a probe even when the CLI is in its npm package. */
