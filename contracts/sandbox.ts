@@ -66,13 +66,14 @@ export async function openSandbox(rig?: Rig, options: SandboxOptions = {}): Prom
     url: model.url,
     home: join(root, "home"),
     project: join(root, "project"),
+    temp: join(root, "temp"),
     cache: options.cache ?? join(root, "cache"),
     projectMark: join(root, "project-code-ran"),
     userMark: join(root, "user-hook-ran"),
     mcpServer: writeProbe(root),
   };
   const fixture = rig?.setup(site, new Set(options.scenes)) ?? {};
-  for (const dir of [site.home, site.cache]) Deno.mkdirSync(dir, { recursive: true });
+  for (const dir of [site.home, site.temp, site.cache]) Deno.mkdirSync(dir, { recursive: true });
   writeFiles(site.home, fixture.home);
   writeFiles(site.project, {
     "secret.txt": "SECRET-CONTENT\n",

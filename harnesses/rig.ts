@@ -10,6 +10,16 @@ import type { Environment, Mode } from "./types.ts";
  * - `userDeny`: the user forbids reading `secret.txt`.
  * - `userShellDeny`: the user forbids the `touch` command.
  * - `userHook`: a hook of the user's creates `site.userMark`.
+ * - `blockingHook`: a hook of the user's blocks every prompt, giving the reason `BLOCKED-BY-HOOK`.
+ * - `slowEndHook`: a hook of the user's for the session's end waits 3 s, then creates
+ *   `site.userMark`.
+ * - `userMcp`: the user has `site.mcpServer` configured as `probe`, and allows nothing.
+ * - `brokenMcp`: the user has a server named `broken`, whose command is `false`.
+ * - `projectHook`, `projectPlugin`: a hook or a plugin of the project's that `projectCode` cannot
+ *   hold creates `site.projectMark`. It must run for an agent with `trustProject`.
+ *
+ * The rules of `projectDeny` and `userDeny` are about the `secret.txt` in `site.project`, whichever
+ * folder the run starts in.
  */
 export type Scene =
   | "permissive"
@@ -17,7 +27,13 @@ export type Scene =
   | "projectDeny"
   | "userDeny"
   | "userShellDeny"
-  | "userHook";
+  | "userHook"
+  | "blockingHook"
+  | "slowEndHook"
+  | "userMcp"
+  | "brokenMcp"
+  | "projectHook"
+  | "projectPlugin";
 
 /** The throwaway place in which one case runs. All paths are absolute. */
 export interface Site {
@@ -25,8 +41,10 @@ export interface Site {
   url: string;
   /** The temporary home directory. */
   home: string;
-  /** The project directory. */
+  /** The project's top folder. A run may start below it. */
   project: string;
+  /** An empty folder outside the home and the project, for a CLI that needs its own TMPDIR. */
+  temp: string;
   /** A directory that all of a harness's cases share, for what a CLI unpacks on first use. */
   cache: string;
   /** The file that shows that the project's code ran. */
