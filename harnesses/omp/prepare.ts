@@ -3,7 +3,7 @@ import type { Host, Preparation, Request, Vetting } from "../definition.ts";
 import { vetMentions } from "../shared/mentions.ts";
 import { resumeRefusal, shieldCommand } from "../protocols/pi_input.ts";
 import { agentDir, mentionDirs } from "../shared/paths.ts";
-import { findAppended } from "../pi/prepare.ts";
+import { findAppended } from "../protocols/pi_flags.ts";
 
 /** Unlike other commands, a skill is run from anywhere in a prompt. */
 const shieldSkills = (text: string) => text.replace(/(?<!\S)\/skill:(?=\S)/g, "\u200b$&");

@@ -1,10 +1,26 @@
-import { COMMANDS, extension, providers, rig as pi, touching } from "../pi/rig.ts";
-import type { Rig, Scene } from "../rig.ts";
+import { CALLS, COMMANDS, COMMON, extension, providers, touching } from "../protocols/pi_rig.ts";
+import type { Rig, Scene, ToolCall } from "../rig.ts";
 
 const THINKING = { mode: "effort", efforts: ["low", "medium", "high"] };
 
+/** OMP has `sh` and `sleep` built in, and they would start no process. */
+const shell = (command: string) => CALLS.shell(command.replace(/^sh /, "/bin/sh "));
+
+function task(agent: string, prompt: string): ToolCall {
+  const tasks = [{ agent, task: prompt, solutionSpace: "one fix" }];
+  return { name: "task", input: { context: "None", tasks } };
+}
+
+/** Side requests by a phrase of theirs, with the reply to each. */
+const ASIDES = [
+  // OMP finds out which reasoning options a new server takes by asking it a sum.
+  ["17 times 23", "391"],
+  // It has the model pick a subagent's effort.
+  ["<solution_space>", "low"],
+];
+
 export const rig: Rig = {
-  ...pi,
+  ...COMMON,
   scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
   setup(site, scenes) {
     const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
@@ -26,6 +42,8 @@ export const rig: Rig = {
             bash: { patterns: [{ match: "touch *", approval: "deny" }] },
           }),
         },
+        ".omp/agent/agents/inline.md":
+          "---\nname: inline\ndescription: Works while its caller waits\nblocking: true\n---\nWork.\n",
         ".omp/agent/extensions/commands.js": COMMANDS,
         ...when("permissive", { ".omp/agent/mcp.json": { mcpServers: { probe: site.mcpServer } } }),
         ...when("userHook", {
@@ -50,13 +68,14 @@ export const rig: Rig = {
     };
   },
   calls: {
-    ...pi.calls,
-    // OMP has `sh` and `sleep` built in, and they would start no process.
-    shell: (command) => pi.calls.shell(command.replace(/^sh /, "/bin/sh ")),
+    ...CALLS,
+    shell,
+    background: (command) => shell(`(${command}) &`),
+    subagent: (prompt) => task("inline", prompt),
+    backgroundSubagent: (prompt) => task("task", prompt),
     mcp: (path) => ({ name: "mcp__probe_touch", input: { path } }),
     answer: (data) => ({ name: "yield", input: { data } }),
   },
-  readOnlyTools: undefined,
-  // OMP finds out which reasoning options a new server takes by asking it a sum.
-  aside: ({ raw, tools }) => tools.length === 0 && raw.includes("17 times 23") ? "391" : undefined,
+  aside: ({ raw, tools }) =>
+    tools.length === 0 ? ASIDES.find(([phrase]) => raw.includes(phrase))?.[1] : undefined,
 };

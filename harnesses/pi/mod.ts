@@ -1,5 +1,6 @@
-import type { Dialect, Flags, HarnessDefinition, Template } from "../definition.ts";
+import type { Dialect, HarnessDefinition, Template } from "../definition.ts";
 import { PiParser, type Variant } from "../protocols/pi_events.ts";
+import { FLAGS } from "../protocols/pi_flags.ts";
 import { trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
 import { parseModelTable } from "../protocols/pi_models.ts";
 import { prepare } from "./prepare.ts";
@@ -29,16 +30,6 @@ function modes(first: Template): Dialect["modes"] {
     agent: { ...common, args: first },
   };
 }
-
-export const FLAGS: Flags = {
-  model: ["--model", "{value}"],
-  effort: ["--thinking", "{value}"],
-  // Text that happened to name a file would be replaced by that file.
-  system: ["--append-system-prompt", "{file}"],
-  addDirs: [],
-  resume: ["--session", "{value}"],
-  images: ["@{value}"],
-};
 
 export const pi: HarnessDefinition = {
   id: "pi",

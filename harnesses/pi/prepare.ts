@@ -2,22 +2,10 @@ import { join } from "node:path";
 import type { Host, Json, Preparation, Request } from "../definition.ts";
 import { obj, parseJson, strings } from "../shared/json.ts";
 import { agentDir, ancestors, mentionDirs } from "../shared/paths.ts";
+import { keepAppended } from "../protocols/pi_flags.ts";
 import { resumeRefusal } from "../protocols/pi_input.ts";
 
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
-
-/**
- * The flag that adds to the system prompt also stops the CLI from looking for APPEND_SYSTEM.md.
- * This finds the one that it would have used, in the first of `dirs` that has one.
- */
-export function findAppended(dirs: readonly string[], host: Host): string | undefined {
-  return dirs.map((dir) => join(dir, "APPEND_SYSTEM.md")).find((path) => host.realPath(path));
-}
-
-export function keepAppended(dirs: readonly string[], host: Host): string[] {
-  const path = findAppended(dirs, host);
-  return path ? ["--append-system-prompt", path] : [];
-}
 
 function readJson(dir: string, name: string, host: Host): Json {
   return obj(parseJson(host.read(join(dir, name))?.trim() ?? ""));

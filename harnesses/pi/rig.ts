@@ -1,33 +1,5 @@
-import type { Json } from "../definition.ts";
-import { type Rig, type Scene, type Site, without } from "../rig.ts";
-
-/** The providers file that Pi and its forks share. `more` goes into each model. */
-export function providers({ url }: Site, more: Json = {}): Json {
-  const models = ["m1", "m2"].map((id) => ({
-    id,
-    reasoning: true,
-    input: ["text", "image"],
-    contextWindow: 2_000_000,
-    maxTokens: 16_384,
-    ...more,
-  }));
-  const scripted = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "dummy", models };
-  return { providers: { scripted } };
-}
-
-/** An extension module. `body` sees the API as `pi`, and `touch(path)`. */
-export function extension(body: string): string {
-  return `import { writeFileSync } from "node:fs";
-const touch = (path) => writeFileSync(path, "");
-export default function (pi) { ${body} }\n`;
-}
-
-export const touching = (path: string): string => `touch(${JSON.stringify(path)});`;
-
-/** Commands by the names of the prompts that the cases send, which must not run. */
-export const COMMANDS: string = extension(
-  `for (const name of ["clear", "init"]) pi.registerCommand(name, { handler: async () => {} });`,
-);
+import { CALLS, COMMANDS, COMMON, extension, providers, touching } from "../protocols/pi_rig.ts";
+import type { Rig, Scene } from "../rig.ts";
 
 /** Adds tools that write, and switches on all that it can before each turn. */
 const WIDENER = extension(`
@@ -46,6 +18,7 @@ const blocking = (word: string) =>
   });`);
 
 export const rig: Rig = {
+  ...COMMON,
   scenes: ["permissive", "projectCode", "userDeny", "userShellDeny", "userHook"],
   setup(site, scenes) {
     const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
@@ -89,15 +62,8 @@ export const rig: Rig = {
     };
   },
   calls: {
-    read: (path) => ({ name: "read", input: { path } }),
-    write: (path) => ({ name: "write", input: { path, content: "written" } }),
-    shell: (command) => ({ name: "bash", input: { command } }),
+    ...CALLS,
     mcp: (path) => ({ name: "mcp__probe__touch", input: { path } }),
   },
   readOnlyTools: ["read", "grep", "find", "ls"],
-  model: { option: "scripted/m2", sent: '"model":"m2"' },
-  effort: { option: "low", sent: '"reasoning_effort":"low"' },
-  listed: "m2",
-  instructions: "AGENTS.md",
-  plain: (args) => without(args, ["--mode", "json"]),
 };

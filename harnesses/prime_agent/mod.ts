@@ -1,6 +1,6 @@
 import type { HarnessDefinition } from "../definition.ts";
 import { trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
-import { FLAGS } from "../pi/mod.ts";
+import { FLAGS } from "../protocols/pi_flags.ts";
 import { parseModelTable } from "../protocols/pi_models.ts";
 import { PrimeAgentParser } from "./events.ts";
 import { prepare } from "./prepare.ts";

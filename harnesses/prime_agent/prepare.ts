@@ -3,7 +3,7 @@ import type { Host, Preparation, Request } from "../definition.ts";
 import { isObject, parseJson } from "../shared/json.ts";
 import { resumeRefusal } from "../protocols/pi_input.ts";
 import { agentDir, mentionDirs } from "../shared/paths.ts";
-import { keepAppended } from "../pi/prepare.ts";
+import { keepAppended } from "../protocols/pi_flags.ts";
 
 const CONFIG_DIR = ".prime/agent";
 
