@@ -12,14 +12,26 @@ export interface Command {
   args: readonly string[];
   cwd: string;
   env: Environment;
+  /** The private folder. It is made before the spawn, so `cwd` may be inside it. */
+  dir?: string;
+  /** By absolute path, at any depth in `dir`. A path that ends in a separator is a folder. */
   files?: Readonly<Record<string, string>>;
+  /** A process whose command line holds one of these is left alone, with its descendants. */
+  services?: readonly string[];
+}
+
+/** How a process ended. A signal gives the code that a shell would. */
+export interface Exit {
+  code: number;
+  signal: string | null;
+  success: boolean;
 }
 
 export interface ChildListener {
   /** Reading pauses while a promise that this returns is pending. */
   stdout(bytes: Uint8Array): void | Promise<void>;
   stderr(bytes: Uint8Array): void;
-  exit(status: Deno.CommandStatus): void;
+  exit(status: Exit): void;
 }
 
 /** A process with all that it starts, its pipes and its files. */
@@ -28,6 +40,7 @@ export class Child {
   readonly #lease: Lease = lease();
   readonly #removeFiles: () => void = () => {};
   readonly #tree: Tree;
+  readonly #process: Deno.ChildProcess;
   readonly #stdin: WritableStreamDefaultWriter<Uint8Array>;
   readonly #pipes: Pipe[];
   readonly #exited: Promise<void>;
@@ -38,7 +51,7 @@ export class Child {
     const { mark } = this.#lease;
     let process: Deno.ChildProcess;
     try {
-      this.#removeFiles = writeScratch(command.files);
+      this.#removeFiles = writeScratch(command);
       process = new Deno.Command(command.program, {
         args: [...command.args],
         cwd: command.cwd,
@@ -54,6 +67,7 @@ export class Child {
       undo(this.#lease.release(false));
       throw error;
     }
+    this.#process = process;
     const tree = this.#tree = new Tree(process.pid, (found) => found === mark);
     tree.killRoot = () => tree.reaped || process.kill("SIGKILL");
     this.#lease.setRoot(process.pid);
@@ -80,8 +94,15 @@ export class Child {
     this.#stdin.close().catch(() => {});
   }
 
+  /** While off, the host may end, and these processes then go with it. */
+  hold(on: boolean): void {
+    if (on) this.#process.ref();
+    else this.#process.unref();
+  }
+
   /** Ends the processes, or only the root's group, and reads the last output. Returns the spared. */
   async stop(groupOnly: boolean): Promise<ProcessInfo[]> {
+    this.hold(true);
     try {
       this.#survivors = await this.#platform.sweep(this.#tree, groupOnly);
       await this.#exited;

@@ -1,10 +1,26 @@
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
+import { codeOf, messageOf, refuse, show } from "../errors.ts";
 
 export interface Lookup {
   os: string;
   path: string;
   /** Windows only: the extensions that make a file a program. */
   pathExt?: string;
+}
+
+/** Makes a path absolute. Refuses a relative one once the program's own directory is gone. */
+export function resolvePath(path: string): string {
+  if (isAbsolute(path)) return resolve(path);
+  try {
+    return resolve(process.cwd(), path);
+  } catch (error) {
+    const gone = codeOf(error) === "ENOENT";
+    const why = gone ? "no longer exists" : `cannot be read (${messageOf(error)})`;
+    refuse(
+      `Cannot resolve ${show(path)}: the program's working directory ${why}; ` +
+        "change to another, or give cwd and other paths as absolute ones",
+    );
+  }
 }
 
 function isProgram(path: string, windows: boolean): boolean {

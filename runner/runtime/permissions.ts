@@ -1,5 +1,6 @@
-// Asks what Deno allows, without ever prompting.
-import { HarnessError } from "../errors.ts";
+// Asks what Deno allows, without ever prompting. Node and Bun allow everything.
+import { codeOf, HarnessError } from "../errors.ts";
+import { RUNTIME } from "./system.ts";
 
 export type Permission = "run" | "env" | "read" | "write";
 
@@ -7,6 +8,7 @@ const KEYS = { run: "command", env: "variable", read: "path", write: "path" } as
 
 /** Whether `name` is granted for `target` or, without one, for everything. */
 export function allowed(name: Permission, target?: string): boolean {
+  if (RUNTIME !== "deno") return true;
   const descriptor = { name, [KEYS[name]]: target } as Deno.PermissionDescriptor;
   const status = Deno.permissions.querySync(descriptor);
   return status.state === "granted" && !status.partial;
@@ -23,5 +25,11 @@ export function demand(name: Permission, target: string | undefined, purpose: st
 
 export function readEnv(name: string): string | undefined {
   demand("env", name, `read the variable ${name}`);
-  return Deno.env.get(name);
+  return RUNTIME === "deno" ? Deno.env.get(name) : process.env[name];
+}
+
+/** Whether the runtime, as opposed to the system, refused something. */
+export function isDenial(error: unknown): boolean {
+  return (error as Error | undefined)?.name === "NotCapable" ||
+    codeOf(error) === "ERR_ACCESS_DENIED";
 }

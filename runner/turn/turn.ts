@@ -1,3 +1,4 @@
+import type { Exit } from "../process/child.ts";
 import type { HarnessDefinition, Report } from "../../harnesses/definition.ts";
 import { failure } from "../../harnesses/shared/failure.ts";
 import { defined } from "../../harnesses/shared/json.ts";
@@ -37,7 +38,7 @@ export class Turn {
   /** Why we ended the turn. The first reason stands. */
   stopped?: RunError;
   /** How the process ended, if it did so by itself. */
-  exit?: Deno.CommandStatus;
+  exit?: Exit;
   /** Whether the process stays for another turn, so that the final event ends this one. */
   live = false;
   schema?: SchemaCheck;
@@ -99,7 +100,7 @@ export class Turn {
     else this.stop(error);
   }
 
-  exited(status: Deno.CommandStatus): void {
+  exited(status: Exit): void {
     if (!this.#ended) this.exit = status;
     this.end();
   }
