@@ -1,134 +1,114 @@
-// Some CLIs attach the file behind any `@path` in a prompt, and cannot be told not to.
-import { join, relative, resolve, sep } from "node:path";
-import type { Host, Request, Vetting } from "../definition.ts";
-import { isInside } from "./paths.ts";
+// Some CLIs attach the file behind any `@path` in a prompt, and cannot be told not to. A word joiner
+// after the `@` is invisible and spoils the path. A model may copy it, so it goes only where needed.
+import type { Host, Request } from "../definition.ts";
+import { JOINER, MentionTargets, type TargetRules } from "./mention_targets.ts";
 
-const MAX_LOOKUPS = 2000;
-const MAX_PATH_LENGTH = 4096;
-const MAX_NAMED = 3;
+export { findMentions, vetMentions } from "./mention_warnings.ts";
 
-/** CLIs disagree on where a mention starts and ends, so every reading counts. Each pattern is linear. */
-const MENTIONS = [
-  /@(\S+)/g,
-  /@([^\s@]+)/g,
-  /@((?:\\.|[^ \t\r\n,;!?()[\]{}"'`])+)/g,
-  /(?<!\\)@((?:\\.|[^ \t\r\n,;!?()[\]{}"'`])+)/g,
-  /@"([^"]+)(?=")/g,
-  /@'([^']+)(?=')/g,
-];
-const CLOSING = /(?<![)\]}>.,;:!?"'`])[)\]}>.,;:!?"'`]+$/;
-const STRAY = /(?<![()[\]{}"',;!.])[()[\]{}"',;!.]+$/;
-const TRIMS: readonly ((text: string) => string)[] = [
-  (text) => text.trim().replace(/^[`"'([{<]+/, ""),
-  (text) => text.replace(/(?<!\.)\.+$/, ""),
-  (text) => text.replace(CLOSING, ""),
-  (text) => text.replace(STRAY, ""),
-  (text) => text.replace(/(?::|#L?)\d[^]*/i, ""),
-  (text) => text.replace(/^[()[\]{}"',;!.]+/, ""),
-];
-
-/** How one CLI resolves a mention. */
-export interface MentionRules {
-  /** It attaches nothing from outside the project and `addDirs`. */
-  confined?: boolean;
-  /** It attaches no folder. */
-  filesOnly?: boolean;
+/** How one CLI reads and resolves a mention. */
+export interface MentionRules extends TargetRules {
+  /** It takes the next word for the path, also after white space. */
+  spaced?: boolean;
 }
 
-/** What a prompt's mentions lead to. */
-export interface Mentions {
-  /** The first few that exist, as the prompt spells them. */
-  found: string[];
-  /** Why some could not be checked. */
-  doubt?: string;
-}
+/** How many times over the prompt may be read. Mentions overlap, so `@@@…` would be quadratic. */
+const MAX_REREADS = 16;
 
-function readings(prompt: string): Set<string> {
+/** CLIs disagree on where a mention ends, so every reading counts. */
+const EXTENTS = [
+  /\S+/y,
+  /[^\s@]+/y,
+  /(?:\\.|[^ \t\r\n,;!?()[\]{}"'`])+/y,
+  /"([^"]+)"/y,
+  /'([^']+)'/y,
+];
+const SPACED_EXTENT = /\p{White_Space}*(\P{White_Space}+)/uy;
+
+/** What one CLI or another takes off a mention, in turn. Each pattern is linear. */
+const TRIMS = [
+  /^@/,
+  /:L?\d+-L?\d+$/,
+  /^\s*[`"'([{<]*/,
+  /^:/,
+  /(?<![\s.])[\s.]+$/,
+  /(?<![)\]}>.,;:!?"'`])[)\]}>.,;:!?"'`]+$/,
+  /(?::|#L?)\d[^]*/i,
+  /^[()[\]{}"',;!.]+/,
+];
+
+/** Where a path gets past its spoiled first name: inside a `..`, and after an escaped space. */
+const DETOURS = /[/\\]\.(?=\\?\.)|\\\s/g;
+
+/** The texts that a mention may consist of, when its `@` ends at `start`, and where the last ends. */
+function extents(text: string, start: number, { spaced }: MentionRules) {
   const texts = new Set<string>();
-  for (const pattern of MENTIONS) for (const [, text] of prompt.matchAll(pattern)) texts.add(text);
-  const raw = new Set<string>();
+  let end = start;
+  for (const pattern of spaced ? [SPACED_EXTENT, ...EXTENTS] : EXTENTS) {
+    pattern.lastIndex = start;
+    const match = pattern.exec(text);
+    if (!match) continue;
+    texts.add(match[1] ?? match[0]);
+    end = Math.max(end, pattern.lastIndex);
+  }
+  return { texts, end };
+}
+
+function spellings(texts: Iterable<string>): Set<string> {
+  const names = new Set<string>();
   for (const text of texts) {
     const plain = text.replace(/\\(.)/g, "$1");
-    for (const reading of [text, plain, ...plain.split(/\s+/)]) raw.add(reading);
+    for (let name of new Set([text, plain, ...plain.split(/\s+/)])) {
+      names.add(name);
+      for (const trim of TRIMS) {
+        name = name.replace(trim, "");
+        names.add(name);
+      }
+    }
   }
-  const names = new Set<string>();
-  for (let name of raw) {
-    names.add(name);
-    for (const trim of TRIMS) names.add(name = trim(name));
-  }
+  names.delete("");
   return names;
 }
 
-/** A file system may ignore case and Unicode form, and Windows ignores a final dot. */
-const folded = (name: string) => name.normalize().toLowerCase().replace(/\.$/, "");
-
-/** Finds the mentions in `prompt` that exist. It never throws. */
-export function findMentions(
-  prompt: string,
-  { cwd, addDirs }: Pick<Request, "cwd" | "addDirs">,
-  host: Host,
-  { confined, filesOnly }: MentionRules = {},
-): Mentions {
-  const roots = [cwd, ...addDirs];
-  const listings = new Map<string, Set<string> | undefined>();
-  // One listing rules out nearly every decorator, scope and address without a look-up of its own.
-  const mayExist = (path: string): boolean => {
-    const root = roots.find((root) => isInside(root, path));
-    if (root === undefined) return !confined || roots.some((root) => aliasOf(root, path));
-    if (!listings.has(root)) {
-      listings.set(root, undefined);
-      listings.set(root, new Set(host.list(root).map(folded)));
-    }
-    return listings.get(root)?.has(folded(relative(root, path).split(sep)[0])) ?? true;
-  };
-  const realRoots = new Map<string, string>();
-  const aliasOf = (root: string, path: string): boolean => {
-    if (!realRoots.has(root)) realRoots.set(root, host.realPath(root) ?? root);
-    return isInside(folded(realRoots.get(root)!), folded(path));
-  };
-
-  const mentions: Mentions = { found: [] };
-  const seen = new Set<string>();
-  for (const name of prompt.includes("@") ? readings(prompt) : []) {
-    if (name.length > MAX_PATH_LENGTH || name.includes("\0") || !/[^@./\\]/.test(name)) continue;
-    try {
-      const home = !confined && /^~[/\\]/.test(name) ? host.home() : undefined;
-      const paths = home ? [join(home, name.slice(1))] : roots.map((root) => resolve(root, name));
-      for (const path of paths) {
-        if (seen.has(path) || !mayExist(path)) continue;
-        if (seen.add(path).size > MAX_LOOKUPS) {
-          return { ...mentions, doubt: `it names over ${MAX_LOOKUPS} possible paths` };
-        }
-        if (!host.realPath(path) || filesOnly && host.list(path).length > 0) continue;
-        if (mentions.found.push(name) === MAX_NAMED) return mentions;
-      }
-    } catch (error) {
-      mentions.doubt ??= error instanceof Error ? error.message : String(error);
-    }
-  }
-  return mentions;
+function endsOf(pattern: RegExp, text: string, offset: number): number[] {
+  return Array.from(text.matchAll(pattern), (match) => offset + match.index + match[0].length);
 }
 
-/** Refuses an advisor's prompt that would attach a file, and warns of it in the other modes. */
-export function vetMentions(
-  prompt: string,
-  request: Request,
-  host: Host,
-  rules?: MentionRules,
-): Vetting {
-  const { found, doubt } = findMentions(prompt, request, host, rules);
-  const named = [...new Set(found)].map((name) => JSON.stringify(`@${name}`)).join(", ");
-  if (!named && !doubt) return {};
-  if (request.mode !== "advisor") {
-    const warning = named
-      ? `The CLI attaches what the prompt names with ${named}`
-      : `The CLI may attach what the prompt names with @, which was not checked: ${doubt}`;
-    return { warnings: [warning] };
+/** The places in `prompt` that need a shield. */
+function weakPoints(prompt: string, targets: MentionTargets, rules: MentionRules): number[] {
+  const resolves = (texts: Set<string>) => [...spellings(texts)].some((name) => targets.has(name));
+  const points: number[][] = [];
+  let budget = MAX_REREADS * prompt.length;
+  for (const start of endsOf(/@/g, prompt, 0)) {
+    const { texts, end } = extents(prompt, start, rules);
+    budget -= end - start;
+    if (budget < 0) {
+      const rest = prompt.slice(start);
+      points.push([start], endsOf(/@/g, rest, start), endsOf(DETOURS, rest, start));
+      break;
+    }
+    if (!resolves(texts)) continue;
+    points.push([start]);
+    const mention = prompt.slice(start, end);
+    const detours = endsOf(DETOURS, mention, start);
+    if (detours.length > 0 && resolves(extents(JOINER + mention, 0, rules).texts)) {
+      points.push(detours);
+    }
   }
-  return {
-    refusal: named
-      ? `would attach ${named} to the prompt, and an advisor reads no file; ` +
-        "remove the @, or set cwd to an empty directory"
-      : `attaches any @path, and an advisor's prompt could not be checked for one: ${doubt}`,
-  };
+  return [...new Set(points.flat())].sort((a, b) => a - b);
+}
+
+/**
+ * Returns `prompt` with a word joiner (U+2060) after each `@` that could attach something, or that
+ * could not be checked. It never throws, and adds nothing but joiners.
+ */
+export function shieldMentions(
+  prompt: string,
+  request: Pick<Request, "cwd" | "addDirs" | "os">,
+  host: Host,
+  rules: MentionRules = {},
+): string {
+  if (!prompt.includes("@")) return prompt;
+  const targets = new MentionTargets(request, host, rules);
+  const starts = [0, ...weakPoints(prompt, targets, rules)];
+  return starts.map((start, index) => prompt.slice(start, starts[index + 1])).join(targets.shield);
 }
