@@ -1,5 +1,5 @@
 import { hook } from "../shared/rig_hooks.ts";
-import { type Rig, type Site, without } from "../rig.ts";
+import { type Rig, type Site, type ToolCall, without } from "../rig.ts";
 
 const hooks = (command: string) => ({ hooks: hook(command) });
 
@@ -19,6 +19,10 @@ function awaitedProbe({ home, mcpServer }: Site) {
     server: { command: "sh", args },
     hooks: { hooks: { UserPromptSubmit: [{ hooks: [wait] }] } },
   };
+}
+
+function subagent(prompt: string, background: boolean): ToolCall {
+  return { name: "spawn_subagent", input: { prompt, description: "Help", background } };
 }
 
 export const rig: Rig = {
@@ -90,6 +94,12 @@ export const rig: Rig = {
     read: (target_file) => ({ name: "read_file", input: { target_file } }),
     write: (file_path) => ({ name: "write", input: { file_path, content: "written" } }),
     shell: (command) => ({ name: "run_terminal_command", input: { command, description: "Run" } }),
+    background: (command) => ({
+      name: "run_terminal_command",
+      input: { command, description: "Run", background: true },
+    }),
+    subagent: (prompt) => subagent(prompt, false),
+    backgroundSubagent: (prompt) => subagent(prompt, true),
     mcp: (path) => ({ name: "probe__touch", input: { path } }),
     fetch: (url) => ({ name: "web_fetch", input: { url } }),
   },
