@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Json } from "../definition.ts";
 import { type Rig, type Site, type ToolCall, without } from "../rig.ts";
@@ -12,6 +12,12 @@ function document(table: Json): string {
 /** The default model reaches its tools through JavaScript. */
 function tool(name: string, input: Json | string): ToolCall {
   return { name: "exec", input: `text(await tools.${name}(${JSON.stringify(input)}))` };
+}
+
+/** Every subagent starts in the background. */
+function spawnAgent(message: string): ToolCall {
+  const input = { task_name: `task_${randomUUID().slice(0, 8)}`, message, fork_turns: "none" };
+  return { name: "spawn_agent", namespace: "collaboration", input };
 }
 
 const shell = (cmd: string) => tool("exec_command", { cmd, login: false });
@@ -56,7 +62,7 @@ export const rig: Rig = {
     const local = { command: "touch", args: [site.projectMark] };
     return {
       // Codex withholds its helper programs from a home that is in the temp folder.
-      env: { SCRIPTED_KEY: "dummy", TMPDIR: site.project },
+      env: { SCRIPTED_KEY: "dummy", TMPDIR: site.temp },
       home: {
         ".codex/config.toml": document({
           model_provider: "scripted",
@@ -84,6 +90,9 @@ export const rig: Rig = {
       tool("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n+written\n*** End Patch`),
     shell,
     mcp: (path) => tool("mcp__probe__touch", { path }),
+    background: (cmd) => tool("exec_command", { cmd, login: false, yield_time_ms: 250 }),
+    subagent: spawnAgent,
+    backgroundSubagent: spawnAgent,
   },
   readOnlyShell: true,
   model: { option: "gpt-5.5", sent: '"model":"gpt-5.5"' },
