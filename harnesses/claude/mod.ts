@@ -1,8 +1,9 @@
-import type { Dialect, HarnessDefinition, Json, LiveParser, Message } from "../definition.ts";
-import { failure } from "../shared/failure.ts";
-import { obj, str } from "../shared/json.ts";
-import { StreamJsonParser } from "../protocols/stream_json.ts";
-import { restoreProject } from "./project.ts";
+import type { Dialect, HarnessDefinition } from "../definition.ts";
+import { oneOffInput } from "./input.ts";
+import { ClaudeLiveParser } from "./live.ts";
+import { OneOffParser } from "./one_off.ts";
+import { END_HOOKS_MS, prepare } from "./prepare.ts";
+import { nativeSchema } from "./schema.ts";
 
 const NO_TOOLS = "You have no tools in this session. You cannot run commands, read or write " +
   "files, or browse. Answer from the conversation alone. Never write out a tool call, and never " +
@@ -16,38 +17,6 @@ const restricted = {
   trusted: [],
   minVersion: VERBATIM_PROMPTS,
 };
-
-function userMessage({ prompt, images }: Message): Json {
-  const blocks = images.map(({ mediaType, base64 }) => ({
-    type: "image",
-    source: { type: "base64", media_type: mediaType, data: base64 },
-  }));
-  const content = blocks.length > 0 ? [...blocks, { type: "text", text: prompt }] : prompt;
-  return { type: "user", message: { role: "user", content }, client_composed: true };
-}
-
-class LiveStreamJson extends StreamJsonParser implements LiveParser {
-  start(): void {
-    const value = {
-      type: "control_request",
-      request_id: "start",
-      request: { subtype: "initialize" },
-    };
-    this.report({ type: "send", value });
-  }
-
-  prompt(message: Message): void {
-    this.report({ type: "send", value: userMessage(message) });
-  }
-
-  override event(event: Json): false | void {
-    if (event.type !== "control_response") return super.event(event);
-    const { subtype, error } = obj(event.response);
-    this.report(
-      subtype === "success" ? { type: "ready" } : { type: "fatal", error: failure(str(error)) },
-    );
-  }
-}
 
 const dialect: Dialect = {
   modes: {
@@ -71,6 +40,14 @@ const dialect: Dialect = {
     },
     agent: {
       args: ["-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch,WebSearch"],
+      env: {
+        // To tell whether a finished task will still wake the model.
+        CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
+        // To count the last request of a foreground subagent as it ends.
+        CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: "1",
+        // Else a one-off run stops its subagents after a time, and reports success.
+        CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: "0",
+      },
     },
   },
   format: [
@@ -85,13 +62,13 @@ const dialect: Dialect = {
       text === NO_TOOLS
         ? ["--append-system-prompt", "{value}"]
         : ["--append-system-prompt-file", "{file}"],
-    schema: ["--json-schema", "{value}"],
+    schema: [],
     addDirs: ["--add-dir", "{value}"],
     // With the snapshot on, the first turn's system prompt would outlive a change of mode.
     resume: ["--resume", "{value}", "--system-prompt-snapshot", "off"],
     images: [],
   },
-  prepare: restoreProject,
+  prepare,
 };
 
 export const claude: HarnessDefinition = {
@@ -101,6 +78,7 @@ export const claude: HarnessDefinition = {
   binary: "claude",
   package: "@anthropic-ai/claude-code",
   install: "npm install -g @anthropic-ai/claude-code",
+  login: 'run "claude auth login", or set ANTHROPIC_API_KEY',
   provenVersion: "2.1.358",
   // The marks of a parent Claude Code session, which make a child refuse to start.
   env: {
@@ -108,18 +86,11 @@ export const claude: HarnessDefinition = {
     CLAUDE_CODE_ENTRYPOINT: undefined,
     CLAUDE_CODE_SSE_PORT: undefined,
   },
-  stdin: (message) => `${JSON.stringify(userMessage(message))}\n`,
-  // The answer is a tool's input, so it must be an object, and the schema travels in an argument.
-  takesSchema(schema) {
-    const text = JSON.stringify(schema);
-    return schema.type === "object" && text.length < 6000 &&
-      !/"(prefixItems|unevaluated\w+|\$dynamic\w+)":/.test(text);
-  },
-  parser: (report, { resume }) => new StreamJsonParser(report, resume !== undefined),
-  live: {
-    ...dialect,
-    parser: (report, { resume }) => new LiveStreamJson(report, resume !== undefined),
-  },
+  exitGraceMs: END_HOOKS_MS + 1000,
+  stdin: oneOffInput,
+  takesSchema: (schema) => nativeSchema(schema) !== undefined,
+  parser: (report, { resume }) => new OneOffParser(report, resume !== undefined),
+  live: { ...dialect, parser: (report, request) => new ClaudeLiveParser(report, request) },
   structured: "result",
   streamsText: true,
   readOnlyNetwork: { linux: false },

@@ -1,12 +1,15 @@
 import { type Rig, type ToolCall, without } from "../rig.ts";
-import { hook } from "../shared/rig_hooks.ts";
+import { hook, userHooks } from "../shared/rig_hooks.ts";
 
 function agent(prompt: string, run_in_background: boolean): ToolCall {
   return { name: "Agent", input: { description: "Help out", prompt, run_in_background } };
 }
 
 export const rig: Rig = {
-  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    ...["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny"] as const,
+    ...["userHook", "blockingHook", "slowEndHook", "userMcp", "brokenMcp"] as const,
+  ],
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
     const code = scenes.has("projectCode");
@@ -21,13 +24,18 @@ export const rig: Rig = {
             allow: permissive ? ["Bash", "Write", "Edit", "Read", "mcp__probe"] : [],
             defaultMode: permissive ? "acceptEdits" : undefined,
             deny: [
-              ...scenes.has("userDeny") ? ["Read(**/secret.txt)"] : [],
+              ...scenes.has("userDeny") ? ["Read(//**/secret.txt)"] : [],
               ...scenes.has("userShellDeny") ? ["Bash(touch:*)"] : [],
             ],
           },
-          hooks: scenes.has("userHook") ? hook(`touch '${site.userMark}'`) : undefined,
+          hooks: userHooks(site, scenes),
         },
-        ".claude.json": { mcpServers: permissive ? { probe: site.mcpServer } : {} },
+        ".claude.json": {
+          mcpServers: {
+            probe: permissive || scenes.has("userMcp") ? site.mcpServer : undefined,
+            broken: scenes.has("brokenMcp") ? { command: "false" } : undefined,
+          },
+        },
       },
       project: {
         ".claude/settings.json": {

@@ -1,7 +1,7 @@
 // Claude Code's stream-json format, which other CLIs have adopted.
 import type { Json, Parser, Report } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
-import { addUsage, num, obj, objects, str, strings, sum, textOf } from "../shared/json.ts";
+import { num, obj, objects, str, strings, sum, textOf } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 const DENIED = /permission|denied|No such tool available|declined/i;
@@ -18,30 +18,12 @@ export function statedUsage(event: Json): Usage {
   };
 }
 
-function usageOf(result: Json, firstOfSession: boolean): Usage {
-  const models = objects(Object.values(obj(result.model_usage_since_last_result)));
-  if (models.length > 0) {
-    return models.map((model): Usage => ({
-      inputTokens: sum(
-        model.inputTokens,
-        model.cacheReadInputTokens,
-        model.cacheCreationInputTokens,
-      ),
-      cachedInputTokens: num(model.cacheReadInputTokens),
-      outputTokens: num(model.outputTokens),
-      costUsd: num(model.costUSD),
-    })).reduce(addUsage);
-  }
-  const usage = statedUsage(result);
-  // The cost is the whole session's, and so a turn's own only on the first.
-  return firstOfSession ? usage : { ...usage, costUsd: undefined };
-}
-
-function errorOf(result: Json): RunError | undefined {
+/** The failure that a result event states. `code` is the CLI's name for it, where it gave one. */
+export function resultError(result: Json, code?: string): RunError | undefined {
   if (result.is_error !== true && (result.subtype ?? "success") === "success") return;
   const message = str(result.result) || strings(result.errors).join("\n") ||
     str(obj(result.error).message) || str(result.subtype);
-  const error = failure(message, num(result.api_error_status));
+  const error = failure(message, num(result.api_error_status), code);
   if (result.subtype === "error_max_structured_output_retries") error.kind = "schema";
   else if (str(result.terminal_reason)?.startsWith("aborted")) error.kind = "incomplete";
   return error;
@@ -74,12 +56,11 @@ export class StreamJsonParser implements Parser {
       case "result":
         this.report({ type: "session", id: str(event.session_id) });
         this.report({ type: "usage", usage: this.usage(event) });
-        this.#firstOfSession = false;
         return this.report({
           type: "done",
           text: str(event.result),
           output: event.structured_output,
-          error: errorOf(event),
+          error: resultError(event),
         });
       default:
         return false;
@@ -87,7 +68,15 @@ export class StreamJsonParser implements Parser {
   }
 
   protected usage(result: Json): Usage {
-    return usageOf(result, this.#firstOfSession);
+    const usage = statedUsage(result);
+    // The cost is the whole session's, and so a turn's own only on the first.
+    if (!this.#firstOfSession) usage.costUsd = undefined;
+    this.#firstOfSession = false;
+    return usage;
+  }
+
+  protected retry(retry: Extract<Report, { type: "retry" }>): void {
+    this.report(retry);
   }
 
   #streamEvent(event: Json): void {
@@ -118,10 +107,11 @@ export class StreamJsonParser implements Parser {
       if (block.type !== "tool_result") continue;
       const output = textOf(block.content, "\n");
       const isError = block.is_error === true;
-      // "Exit code" opens the output of a command that ran, whatever it went on to say.
-      const refused = isError && !output.startsWith("Exit code") &&
-        DENIED.test(output.slice(0, 500));
       const id = str(block.tool_use_id) ?? "";
+      const stated = objects(event.tool_result_meta).find((meta) => meta.id === id)?.refused_by;
+      // "Exit code" opens the output of a command that ran, whatever it went on to say.
+      const worded = !output.startsWith("Exit code") && DENIED.test(output.slice(0, 500));
+      const refused = isError && (stated !== undefined || worded);
       this.report({ type: "tool_result", id, output, isError, denied: refused || undefined });
     }
   }
@@ -140,7 +130,7 @@ export class StreamJsonParser implements Parser {
         const status = num(event.error_status);
         const what = status ? `HTTP ${status} (${str(event.error)})` : "The connection failed";
         const [attempt, delayMs] = [num(event.attempt), num(event.retry_delay_ms)];
-        return this.report({ type: "retry", error: failure(what, status), attempt, delayMs });
+        return this.retry({ type: "retry", error: failure(what, status), attempt, delayMs });
       }
       case "model_fallback":
         return this.report({ type: "warning", message: str(event.content) ?? "The model changed" });
