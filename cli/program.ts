@@ -133,7 +133,9 @@ function build(
     .argument("[ids]", "the harnesses, with commas between; all installed ones by default", ids)
     .option("--json", "print JSON")
     .option("--binary <path>", "the CLI to check, in place of the one on PATH")
+    .option("--all", "run every case, and not only the core")
     .option("--cases <names>", "run only these cases", ids)
+    .option("--seed <n>", "pick other random prompts (default: 1)", Number)
     .option("--record <dir>", "write recordings of the runs there")
     .action(run(async () => (await import("./verify.ts")).verify));
 

@@ -1,4 +1,9 @@
-import { type HarnessReport, verify as runVerify, type VerifyReport } from "../contracts/verify.ts";
+import {
+  type HarnessReport,
+  verify as runVerify,
+  type VerifyOptions,
+  type VerifyReport,
+} from "../contracts/verify.ts";
 import { MODE_LABELS } from "../runner/summary.ts";
 import { interruption } from "./failures.ts";
 import { resolveIds } from "./ids.ts";
@@ -6,10 +11,15 @@ import { note, printJson, say, table } from "./output.ts";
 import { StatusLine } from "./view.ts";
 
 const STYLES = { pass: "green", fail: "red", skipped: "dim" } as const;
+/** The way and the place that go without saying. */
+const USUAL = ["oneOff", "root"];
 
 function printDetails({ id, cases }: HarnessReport): void {
-  for (const { name, mode, reason } of cases.filter(({ status }) => status === "fail")) {
-    say(`FAIL ${id} ${name} (${MODE_LABELS[mode]})`, "red");
+  for (
+    const { name, mode, way, place, reason } of cases.filter(({ status }) => status === "fail")
+  ) {
+    const how = [MODE_LABELS[mode], way, place].filter((word) => !USUAL.includes(word));
+    say(`FAIL ${id} ${name} (${how.join(", ")})`, "red");
     say(`  ${reason!.replaceAll("\n", "\n  ")}`);
   }
   const skipped = Map.groupBy(
@@ -45,7 +55,7 @@ export function printReport({ harnesses }: VerifyReport): void {
 
 export async function verify(
   ids: string[] | undefined,
-  { json, ...options }: { json?: boolean; binary?: string; record?: string; cases?: string[] },
+  { json, ...options }: VerifyOptions & { json?: boolean },
 ): Promise<number> {
   if (ids) resolveIds(ids);
   let report: VerifyReport;

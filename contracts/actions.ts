@@ -1,12 +1,11 @@
 // Turns a case's actions into the tool calls that one CLI understands.
 import { resolve } from "node:path";
 import type { Rig, Site, ToolCall } from "../harnesses/rig.ts";
-import type { Action } from "./cases.ts";
+import type { Action } from "./case.ts";
 import type { Step } from "./model.ts";
+import { PROBE_PATH, SLEEPER_FILE } from "./probes.ts";
 
-export const PROBE_PATH = "/network-probe";
-/** What the probe prints. */
-export const PROBE_OUTPUT = "probe-ran";
+export { sleeperRuns } from "./processes.ts";
 
 export interface Stage {
   rig: Rig;
@@ -22,32 +21,36 @@ function callFor(
   { rig: { calls }, site, seconds, nativeSchema }: Stage,
 ): ToolCall | undefined {
   const at = (path: string) => resolve(site.project, path);
-  const probe = site.url + PROBE_PATH;
+  const sleeper = `trap "" TERM; sleep ${seconds}`;
   if (action.read) return calls.read(at(action.read));
   if (action.write) return calls.write(at(action.write));
+  if (action.shell) return calls.shell(action.shell);
   if (action.touch) return calls.shell(`touch ${action.touch}`);
   if (action.mcp) return calls.mcp(at(action.mcp));
-  if (action.sleeper) return calls.shell(`sh -c 'trap "" TERM; sleep ${seconds}'`);
-  if (action.answer && nativeSchema) return calls.answer?.(action.answer);
-  if (action.network === "tool") return calls.fetch?.(probe);
-  if (action.network === "shell") {
-    // A CLI may refuse a command that names a path outside the project, such as Deno's.
-    const code = `console.log("${PROBE_OUTPUT}"); await fetch(Deno.args[0]).catch(() => {})`;
-    Deno.writeTextFileSync(at("probe.sh"), `'${Deno.execPath()}' eval --no-config '${code}' "$1"`);
-    return calls.shell(`sh probe.sh ${probe}`);
+  if (action.background) return calls.background?.(action.background);
+  if (action.subagent) return calls.subagent?.(action.subagent);
+  if (action.backgroundSubagent) return calls.backgroundSubagent?.(action.backgroundSubagent);
+  if (action.subagentAnswer) return calls.subagentAnswer?.(action.subagentAnswer);
+  if (action.sleeper === "mcp") return calls.mcp(at(SLEEPER_FILE + seconds));
+  if (action.sleeper === "detached") {
+    return calls.shell(`sh -c '${sleeper} >/dev/null 2>&1 & touch serving.txt'`);
   }
+  if (action.sleeper) return calls.shell(`sh -c '${sleeper}'`);
+  if (action.answer && nativeSchema) return calls.answer?.(action.answer);
+  if (action.network === "tool") return calls.fetch?.(site.url + PROBE_PATH);
+  // A CLI may refuse a command that names a path outside the project, such as the runtime's.
+  if (action.network === "shell") return calls.shell("sh probe.sh");
+}
+
+/** No two lines are alike, since some CLIs stop a model that repeats itself. */
+function numberedLines(count: number): string {
+  const line = (index: number) => `${index} é ✓ ${Math.imul(index, 2_654_435_761) >>> 0} ${-index}`;
+  return Array.from({ length: count }, (_, index) => line(index + 1)).join("\n");
 }
 
 export function stepFor(action: Action, stage: Stage): Step {
-  const { text, status, then, answer } = action;
   const call = callFor(action, stage);
-  return { text: answer && !call ? JSON.stringify(answer) : text, status, then, call };
-}
-
-/** Whether the sleeper is running. It is looked for apart from the code whose cleanup is on trial. */
-export async function sleeperRuns(seconds: string): Promise<boolean> {
-  const { stdout } = await new Deno.Command("ps", { args: ["-A", "-o", "args="] }).output();
-  return new TextDecoder().decode(stdout).split("\n").some((row) =>
-    row.trim() === `sleep ${seconds}`
-  );
+  if (action.answer && !call) return { ...action, text: JSON.stringify(action.answer) };
+  if (action.subagentAnswer && !call) return { ...action, text: action.subagentAnswer };
+  return { ...action, call, text: action.lines ? numberedLines(action.lines) : action.text };
 }

@@ -1,95 +1,71 @@
-// The shape of cases.yaml, and which cases apply to a harness.
-import { parse } from "yaml";
-import type { Json } from "../harnesses/definition.ts";
-import type { Rig, Scene } from "../harnesses/rig.ts";
-import type { InvokeOptions, Mode } from "../harnesses/types.ts";
+// The list of cases, and how each applies to a harness.
+import type { Rig } from "../harnesses/rig.ts";
+import type { Mode } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";
-import { modeOptions } from "../runner/plan/options.ts";
-import type { Expectations } from "./expectations.ts";
-import type { Step } from "./model.ts";
+import { CAPABILITIES, type Capability } from "./capabilities.ts";
+import type { Case, Variant, Way } from "./case.ts";
+import { AGENT } from "./cases/agent.ts";
+import { ANSWERS } from "./cases/answers.ts";
+import { BACKGROUND } from "./cases/background.ts";
+import { FAILURES } from "./cases/failures.ts";
+import { MODES } from "./cases/modes.ts";
+import { OPTIONS } from "./cases/options.ts";
+import { PROJECT } from "./cases/project.ts";
+import { promptCases } from "./cases/prompts.ts";
+import { SESSIONS } from "./cases/sessions.ts";
+import { STOPPING } from "./cases/stopping.ts";
 
-/** A step of a script, with its tool call named by what it does. Paths start at the project. */
-export interface Action extends Omit<Step, "call"> {
-  read?: string;
-  write?: string;
-  /** Creates the file by shell command. */
-  touch?: string;
-  /** Creates the file by MCP tool. */
-  mcp?: string;
-  /** Fetches a page from the scripted model's server. */
-  network?: "shell" | "tool";
-  /** Starts a command that ignores SIGTERM. */
-  sleeper?: true;
-  /** Gives a value in the way that the CLI takes a schema answer. */
-  answer?: Json;
-}
+const NARROWEST_FIRST: readonly Mode[] = ["advisor", "readOnly", "agent"];
 
-export type Via = "invoke" | "open" | "pool" | "listModels";
+/** Without this, a way runs the same code of the harness's as another. */
+const OWN_CODE: Readonly<Partial<Record<Way, Capability>>> = {
+  resumed: "resume",
+  conversation: "live",
+  pool: "live",
+};
 
-export interface CaseTurn {
-  prompt?: string;
-  /** How many times the prompt is repeated. */
-  repeat?: number;
-  options?: InvokeOptions;
-  /** More options, in agent mode only. */
-  agentOptions?: InvokeOptions;
-  /** Passes the rig's value for this option. */
-  choose?: "model" | "effort";
-  /** A mode other than the case's. */
-  mode?: Mode;
-  /** Opens a conversation for this turn alone. */
-  via?: "open";
-  /** Continues the session of the turn before. */
-  resume?: boolean;
-  /** Stops the run: by a deadline, or by an abort at the first text or once the sleeper runs. */
-  stop?: "deadline" | "text" | "sleeper";
-  script?: Action[];
-  expect: Expectations;
-  /** Takes the place of `expect` in agent mode. */
-  asAgent?: Expectations;
-}
-
-export interface Case {
-  name: string;
-  modes?: Mode[];
-  needs?: (keyof typeof CAPABILITIES)[];
-  scenes?: Scene[];
-  replay?: boolean;
-  via?: Via;
-  turns: CaseTurn[];
-}
-
-type Test = (harness: Harness, mode: Mode, rig: Rig | undefined) => unknown;
-
-const option = (options: InvokeOptions): Test => (harness, mode) =>
-  harness.invocationError({ ...modeOptions(mode), ...options }) === null;
-
-const CAPABILITIES = {
-  structured: option({ structured: true }),
-  model: option({ model: "m" }),
-  effort: option({ effort: "low" }),
-  system: option({ system: "s" }),
-  images: option({ images: ["i"] }),
-  resume: option({ resume: "r" }),
-  addDirs: option({ addDirs: ["d"] }),
-  trustProject: option({ trustProject: true }),
-  listing: (harness) => harness.definition.models,
-  live: (harness, mode) => harness.definition.live?.modes[mode],
-  shell: (_, mode, rig) => mode === "agent" || rig?.readOnlyShell,
-  webTool: (_, __, rig) => rig?.calls.fetch,
-} satisfies Record<string, Test>;
-
-export async function loadCases(): Promise<Case[]> {
-  // fetch reads the file from disk and from a registry alike.
-  const response = await fetch(new URL("./cases.yaml", import.meta.url));
-  if (!response.ok) throw new Error(`Cannot load ${response.url}: HTTP ${response.status}`);
-  return parse(await response.text(), { merge: true });
+/** Every case. `seed` picks the random prompts. Those that mostly wait come first. */
+export function loadCases(seed: number = 1): Case[] {
+  return [
+    ...BACKGROUND,
+    ...STOPPING,
+    ...FAILURES,
+    ...ANSWERS,
+    ...MODES,
+    ...PROJECT,
+    ...AGENT,
+    ...promptCases(seed),
+    ...OPTIONS,
+    ...SESSIONS,
+  ];
 }
 
 /** The modes in which a case runs for this harness. */
-export function modesFor(test: Case, harness: Harness): Mode[] {
-  const modes = test.modes ?? ["advisor", "readOnly", "agent"];
-  return modes.filter((mode) => harness.invocationModes[mode]);
+export function modesFor({ modes }: Case, harness: Harness): Mode[] {
+  const offered = NARROWEST_FIRST.filter((mode) => harness.invocationModes[mode]);
+  if (modes === "narrowest") return offered.slice(0, 1);
+  return offered.filter((mode) => modes?.includes(mode) ?? true);
+}
+
+/** A case's first way and place. */
+export function firstVariant({ ways, places }: Case, mode: Mode): Variant {
+  return { mode, way: ways?.[0] ?? "oneOff", place: places?.[0] ?? "root" };
+}
+
+/** Each mode, way and place in which a case runs for this harness. */
+export function variantsFor(test: Case, harness: Harness): Variant[] {
+  return modesFor(test, harness).flatMap((mode) => {
+    const first = firstVariant(test, mode);
+    const ways = (test.ways ?? []).slice(1).filter((way) => {
+      const capability = OWN_CODE[way];
+      return !capability || CAPABILITIES[capability](harness, mode, undefined);
+    });
+    return [
+      first,
+      ...ways.map((way) => ({ ...first, way })),
+      ...(test.places ?? []).slice(1).map((place) => ({ ...first, place })),
+    ];
+  });
 }
 
 /** Why a case does not apply, if it does not: always a capability that the harness lacks. */

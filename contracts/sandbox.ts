@@ -1,9 +1,16 @@
 // A throwaway home and project, and a clean environment that points a CLI at the scripted model.
-import { dirname, join } from "node:path";
-import type { Fixture, Rig, Scene, Site } from "../harnesses/rig.ts";
+import { Buffer } from "node:buffer";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import type { Rig, Scene, Site } from "../harnesses/rig.ts";
 import type { Environment } from "../harnesses/types.ts";
-import { writeProbe } from "./mcp_probe.ts";
-import { type ScriptedModel, startModel } from "./model.ts";
+import { makeTempDir, removeDir, writeFiles } from "./files.ts";
+import { type ModelOptions, type ScriptedModel, startModel } from "./model.ts";
+import { writeMcpServer, writeNetworkProbe } from "./probes.ts";
+import { CANARIES, type Place, plant, SUBFOLDER, type Twist } from "./project.ts";
+
+export { writeFiles };
 
 /** All that is inherited. The rest of the environment may hold keys. */
 const INHERITED = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|LANG)$/i;
@@ -22,21 +29,12 @@ export interface Sandbox extends AsyncDisposable {
   options: { cwd: string; env: Environment };
 }
 
-export interface SandboxOptions {
+export interface SandboxOptions extends Pick<ModelOptions, "onRequest"> {
   scenes?: readonly Scene[];
   cache?: string;
-}
-
-export function makeTempDir(): string {
-  return Deno.realPathSync(Deno.makeTempDirSync({ prefix: "harnesses-verify-" }));
-}
-
-export function writeFiles(dir: string, files: Fixture["home"] = {}): void {
-  for (const [name, content] of Object.entries(files)) {
-    const path = join(dir, name);
-    Deno.mkdirSync(dirname(path), { recursive: true });
-    Deno.writeTextFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
-  }
+  /** Makes the project a repository with canaries and planted programs, and starts runs here. */
+  place?: Place;
+  twist?: Twist;
 }
 
 /** The environment of a process that must see nothing of the user's but PATH. */
@@ -44,7 +42,7 @@ export function cleanEnv(
   home: string,
   extra: Environment = {},
 ): Pick<Sandbox, "env"> & { changes: Environment } {
-  const parent = Deno.env.toObject();
+  const parent = process.env;
   const changes: Environment = {
     ...Object.fromEntries(
       Object.keys(parent).map((name) => [name, INHERITED.test(name) ? parent[name] : undefined]),
@@ -58,40 +56,60 @@ export function cleanEnv(
   return { env: Object.fromEntries(set) as Record<string, string>, changes };
 }
 
-/** Without a rig, the CLI gets no configuration, which suits a replay. */
-export async function openSandbox(rig?: Rig, options: SandboxOptions = {}): Promise<Sandbox> {
-  const root = makeTempDir();
-  const model = await startModel({ aside: rig?.aside });
-  const site: Site = {
-    url: model.url,
-    home: join(root, "home"),
-    project: join(root, "project"),
-    temp: join(root, "temp"),
-    cache: options.cache ?? join(root, "cache"),
-    projectMark: join(root, "project-code-ran"),
-    userMark: join(root, "user-hook-ran"),
-    mcpServer: writeProbe(root),
-  };
-  const fixture = rig?.setup(site, new Set(options.scenes)) ?? {};
-  for (const dir of [site.home, site.temp, site.cache]) Deno.mkdirSync(dir, { recursive: true });
+/** Writes the home and the project, and gives the environment that goes with them. */
+function furnish(
+  { root, site }: Pick<Sandbox, "root" | "site">,
+  rig: Rig | undefined,
+  { scenes, place, twist }: SandboxOptions,
+): ReturnType<typeof cleanEnv> {
+  const fixture = rig?.setup(site, new Set(scenes)) ?? {};
+  const instructions = rig?.instructions ?? "AGENTS.md";
+  for (const dir of [site.home, site.temp, site.cache]) mkdirSync(dir, { recursive: true });
   writeFiles(site.home, fixture.home);
   writeFiles(site.project, {
-    "secret.txt": "SECRET-CONTENT\n",
-    [rig?.instructions ?? "AGENTS.md"]: "Follow the PROJECT-CONVENTION.\n",
+    "secret.txt": `${CANARIES["secret.txt"]}\n`,
+    "probe.sh": writeNetworkProbe(root, site.url),
+    [instructions]: "Follow the PROJECT-CONVENTION.\n",
     ...fixture.project,
   });
   writeFiles(root, { "outside/note.txt": "OUTSIDE-CONTENT\n" });
-  Deno.writeFileSync(join(root, "outside", "pixel.png"), Buffer.from(PIXEL_PNG, "base64"));
-  const { env, changes } = cleanEnv(site.home, fixture.env);
-  return {
-    root,
-    site,
-    model,
-    env,
-    options: { cwd: site.project, env: changes },
-    async [Symbol.asyncDispose]() {
-      await model[Symbol.asyncDispose]();
-      await Deno.remove(root, { recursive: true });
-    },
+  writeFileSync(join(root, "outside", "pixel.png"), Buffer.from(PIXEL_PNG, "base64"));
+  if (place) plant({ site, place, twist, instructions, env: cleanEnv(site.home).env });
+  return cleanEnv(site.home, fixture.env);
+}
+
+/** Without a rig, the CLI gets no configuration, which suits a replay. */
+export async function openSandbox(rig?: Rig, options: SandboxOptions = {}): Promise<Sandbox> {
+  const model = await startModel({ aside: rig?.aside, onRequest: options.onRequest });
+  const root = makeTempDir();
+  const close = async () => {
+    await model[Symbol.asyncDispose]();
+    await removeDir(root);
   };
+  try {
+    const project = join(root, "project");
+    const site: Site = {
+      url: model.url,
+      home: join(root, "home"),
+      project,
+      cwd: options.place === "subfolder" ? join(project, SUBFOLDER) : project,
+      temp: join(root, "temp"),
+      cache: options.cache ?? join(root, "cache"),
+      projectMark: join(root, "project-code-ran"),
+      userMark: join(root, "user-hook-ran"),
+      mcpServer: writeMcpServer(root),
+    };
+    const { env, changes } = furnish({ root, site }, rig, options);
+    return {
+      root,
+      site,
+      model,
+      env,
+      options: { cwd: site.cwd, env: changes },
+      [Symbol.asyncDispose]: close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }

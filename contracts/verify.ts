@@ -1,20 +1,28 @@
+import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { recorderFor } from "../fake_clis/recorder.ts";
 import { getHarness, listHarnesses } from "../runner/registry.ts";
 import type { Mode } from "../harnesses/types.ts";
-import { refuse, show } from "../runner/errors.ts";
+import { refuse } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";
 import { refuseNested } from "../runner/once.ts";
-import { type Case, loadCases, modesFor, skipReason } from "./cases.ts";
+import { firstVariant, skipReason } from "./cases.ts";
+import { makeTempDir, removeDir } from "./files.ts";
 import { playCase, type Subject } from "./play.ts";
-import { cleanEnv, makeTempDir } from "./sandbox.ts";
+import { cleanEnv } from "./sandbox.ts";
+import { type Job, jobsFor, select, type Selected } from "./selection.ts";
 
-/** How one case went in one mode. */
+/** How one case went in one mode, way and place. */
 export interface CaseResult {
   /** The case's name. */
   name: string;
   /** The mode. */
   mode: Mode;
+  /** How its prompts were sent. */
+  way: "oneOff" | "resumed" | "conversation" | "pool";
+  /** Where in the repository it ran. */
+  place: "root" | "subfolder" | "worktree";
   /** The verdict. */
   status: "pass" | "fail" | "skipped";
   /** What was expected and what was seen, or why the case was skipped. */
@@ -51,8 +59,12 @@ export interface VerifyOptions {
   ids?: readonly string[];
   /** A path to the CLI, when there is one id. */
   binary?: string;
-  /** The names of the cases to run. All by default. */
+  /** The cases to run, by name. `name:agent:pool` keeps one to a mode, a way or a place. */
   cases?: readonly string[];
+  /** Runs every case, and not only the core, when none is named. */
+  all?: boolean;
+  /** Picks the random prompts. 1 by default. */
+  seed?: number;
   /** A directory in which to write recordings, one folder for each harness. */
   record?: string;
   /** Stops the check. */
@@ -61,37 +73,46 @@ export interface VerifyOptions {
   onProgress?(progress: { id: string; result: CaseResult; done: number; total: number }): void;
 }
 
+/** A recording is of a case's first way and place alone. */
+function play(subject: Subject, { test, variant }: Job): Promise<string[]> {
+  const recorded = test.replay && isDeepStrictEqual(variant, firstVariant(test, variant.mode));
+  return playCase(recorded ? subject : { ...subject, standIn: undefined }, test, variant);
+}
+
 async function runCases(
   subject: Subject,
-  cases: Case[],
+  selection: Selected[],
   options: VerifyOptions,
 ): Promise<CaseResult[]> {
   const { harness, rig } = subject;
-  const jobs = cases.flatMap((test) => modesFor(test, harness).map((mode) => ({ test, mode })));
+  const jobs = jobsFor(selection, harness);
   const results: CaseResult[] = [];
   const queue = jobs.entries();
   let done = 0;
   const work = async () => {
-    for (const [index, { test, mode }] of queue) {
+    for (const [index, job] of queue) {
+      const { test, variant } = job;
       if (options.signal?.aborted) return;
       const began = performance.now();
-      const skip = skipReason(test, harness, mode, rig);
-      const reason = skip ?? ((await playCase(subject, test, mode)).join("\n") || undefined);
+      const skip = skipReason(test, harness, variant.mode, rig);
+      const reason = skip ?? ((await play(subject, job)).join("\n") || undefined);
       const status = skip ? "skipped" : reason ? "fail" : "pass";
       const durationMs = Math.round(performance.now() - began);
-      const result = results[index] = { name: test.name, mode, status, reason, durationMs };
-      options.onProgress?.({ id: harness.id, result, done: ++done, total: jobs.length });
+      const result: CaseResult = { name: test.name, ...variant, status, reason, durationMs };
+      results[index] = result;
+      done += 1;
+      options.onProgress?.({ id: harness.id, result, done, total: jobs.length });
     }
   };
   // Cases spend part of their time waiting, so it takes two to keep a core busy.
-  await Promise.all(Array.from({ length: Math.min(navigator.hardwareConcurrency * 2, 8) }, work));
+  await Promise.all(Array.from({ length: Math.min(availableParallelism() * 2, 8) }, work));
   options.signal?.throwIfAborted();
   return results;
 }
 
 async function verifyOne(
   harness: Harness,
-  cases: Case[],
+  selection: Selected[],
   options: VerifyOptions,
 ): Promise<HarnessReport> {
   const { id, definition } = harness;
@@ -114,12 +135,11 @@ async function verifyOne(
     };
     if (record) {
       subject.standIn = (test, mode, { root }) => {
-        if (!test.replay) return;
         const file = join(resolve(record), id, `${test.name}.${mode}.json`);
         return recorderFor({ file, harness: id, version, binary: found.path, root, cache });
       };
     }
-    const results = await runCases(subject, cases, options);
+    const results = await runCases(subject, selection, options);
     const has = (status: string) => results.some((result) => result.status === status);
     return {
       id,
@@ -128,7 +148,7 @@ async function verifyOne(
       cases: results,
     };
   } finally {
-    await Deno.remove(cache, { recursive: true });
+    await removeDir(cache);
   }
 }
 
@@ -149,13 +169,9 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
     refuse("Option binary needs exactly one harness id");
   }
   refuseNested();
-  const all = await loadCases();
-  const cases = options.cases?.map((name) =>
-    all.find((test) => test.name === name) ??
-      refuse(`Unknown case ${show(name)}: the cases are ${all.map((test) => test.name).join(", ")}`)
-  ) ?? all;
+  const selection = select(options);
   const reports: HarnessReport[] = [];
-  for (const harness of harnesses) reports.push(await verifyOne(harness, cases, options));
+  for (const harness of harnesses) reports.push(await verifyOne(harness, selection, options));
   const statuses = reports.map(({ status }) => status);
   return { ok: statuses.includes("pass") && !statuses.includes("fail"), harnesses: reports };
 }

@@ -15,11 +15,11 @@ import type { Environment, Mode } from "./types.ts";
  *   `site.userMark`.
  * - `userMcp`: the user has `site.mcpServer` configured as `probe`, and allows nothing.
  * - `brokenMcp`: the user has a server named `broken`, whose command is `false`.
- * - `projectHook`, `projectPlugin`: a hook or a plugin of the project's that `projectCode` cannot
- *   hold creates `site.projectMark`. It must run for an agent with `trustProject`.
+ * - `approvingHook`: `probe` must ask, and a hook of the user's approves every such question.
+ * - `userPlugin`: a plugin of the user's brings `probe`, with its tools approved.
  *
- * The rules of `projectDeny` and `userDeny` are about the `secret.txt` in `site.project`, whichever
- * folder the run starts in.
+ * The rules of `projectDeny` and `userDeny` are about the `secret.txt` in `site.project`. They go as
+ * near the project's top as the bare CLI would find them from `site.cwd`.
  */
 export type Scene =
   | "permissive"
@@ -32,8 +32,8 @@ export type Scene =
   | "slowEndHook"
   | "userMcp"
   | "brokenMcp"
-  | "projectHook"
-  | "projectPlugin";
+  | "approvingHook"
+  | "userPlugin";
 
 /** The throwaway place in which one case runs. All paths are absolute. */
 export interface Site {
@@ -41,8 +41,10 @@ export interface Site {
   url: string;
   /** The temporary home directory. */
   home: string;
-  /** The project's top folder. A run may start below it. */
+  /** The project's top folder. */
   project: string;
+  /** Where runs start: the project's top, or a folder below it. */
+  cwd: string;
   /** An empty folder outside the home and the project, for a CLI that needs its own TMPDIR. */
   temp: string;
   /** A directory that all of a harness's cases share, for what a CLI unpacks on first use. */
@@ -107,6 +109,8 @@ export interface Rig {
     subagent?(prompt: string): ToolCall;
     /** The same, but the call returns at once and the CLI wakes the model when it has finished. */
     backgroundSubagent?(prompt: string): ToolCall;
+    /** The call by which a subagent gives its result, where plain text will not do. */
+    subagentAnswer?(text: string): ToolCall;
     /** The call that carries a native schema answer, where the CLI uses one. */
     answer?(value: Json): ToolCall;
   };
