@@ -1,6 +1,6 @@
 import type { InvokeResult } from "../harnesses/types.ts";
 import { answerOf, warningsOf } from "../runner/summary.ts";
-import { compareAll } from "../runner/several.ts";
+import { compare as compareAll } from "../runner/compare.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
 import { resolveIds } from "./ids.ts";
 import { readOptions, readPrompt, type RunFlags } from "./input.ts";
@@ -16,7 +16,7 @@ export async function compare(ids: string[], words: string[], flags: RunFlags): 
   let results: InvokeResult[];
   {
     using _status = new StatusLine(`asking ${ids.join(", ")}`);
-    results = await compareAll(candidates, prompt, { ...options, signal: interruption() });
+    results = await compareAll(ids, prompt, { ...options, signal: interruption() });
   }
   if (flags.output === "result") printJson(results);
   results.forEach((result, at) => {

@@ -3,7 +3,7 @@ import type { Host } from "../harnesses/definition.ts";
 import { sessionId } from "../harnesses/shared/session_id.ts";
 import type { InvokeOptions, Mode } from "../harnesses/types.ts";
 import type { Harness } from "../runner/harness.ts";
-import { planOnce } from "../runner/once.ts";
+import { planOnce } from "../runner/plan/plan.ts";
 import { modeOptions } from "../runner/plan/options.ts";
 import { PARENT_VARIABLE } from "../runner/process/environment.ts";
 import { MODE_LABELS } from "../runner/summary.ts";

@@ -4,7 +4,7 @@ import type { Host } from "../harnesses/definition.ts";
 import { isInside } from "../harnesses/shared/paths.ts";
 import type { Harness } from "../runner/harness.ts";
 import { HOME_VARIABLE, hostFor } from "../runner/plan/host.ts";
-import { planOnce } from "../runner/once.ts";
+import { planOnce } from "../runner/plan/plan.ts";
 import { modeOptions } from "../runner/plan/options.ts";
 import { plan, requestFor } from "../runner/plan/plan.ts";
 import { PARENT_VARIABLE } from "../runner/process/environment.ts";

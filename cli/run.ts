@@ -1,8 +1,12 @@
+import { resolve } from "node:path";
+import { isatty } from "node:tty";
 import { getHarness } from "../runner/registry.ts";
 import type { HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { refuse } from "../runner/errors.ts";
 import { answerOf, warningsOf } from "../runner/summary.ts";
-import { type Candidate, firstAnswer } from "../runner/several.ts";
+import type { Candidate } from "../runner/candidates.ts";
+import { fallback } from "../runner/fallback.ts";
+import { shellWord } from "./describe.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
 import { resolveIds } from "./ids.ts";
 import { readOptions, readPrompt, type RunFlags } from "./input.ts";
@@ -19,32 +23,42 @@ export function refuseEarly(candidates: readonly Candidate[], options: InvokeOpt
   }
 }
 
-function closingLine(result: InvokeResult, { tools, readOnly }: RunFlags): string {
+/** The command that goes on with this session, in the same folder and on the same model. */
+function resumeCommand(result: InvokeResult, ids: readonly string[], flags: RunFlags): string {
+  const { cwd, model, binary, readOnly, tools, trustProject } = flags;
+  const id = ids.find((entry) => entry.split(":")[0] === result.harness)!;
+  const values = { cwd: cwd && resolve(cwd), model, binary, resume: result.sessionId };
+  return [
+    ...["harnesses", "run", id],
+    ...readOnly ? ["--read-only"] : tools ? ["--tools"] : [],
+    ...trustProject ? ["--trust-project"] : [],
+    ...Object.entries(values).flatMap(([name, value]) => value ? [`--${name}`, value] : []),
+  ].map(shellWord).join(" ");
+}
+
+function closingLine(result: InvokeResult, ids: readonly string[], flags: RunFlags): string {
   const { harness, sessionId, text } = result;
-  const mode = readOnly ? " --read-only" : tools ? " --tools" : "";
   const resumable = sessionId && text && getHarness(harness).definition.flags?.resume;
-  return figures(result) +
-    (resumable ? ` · continue: harnesses run ${harness}${mode} --resume ${sessionId}` : "");
+  return figures(result) + (resumable ? ` · continue: ${resumeCommand(result, ids, flags)}` : "");
 }
 
 export async function run(id: string, words: string[], flags: RunFlags): Promise<number> {
-  const candidates = resolveIds([id, ...flags.fallback ?? []]);
+  const ids = [id, ...flags.fallback ?? []];
+  const candidates = resolveIds(ids);
   const options = await readOptions(flags);
   refuseEarly(candidates, options);
   const prompt = await readPrompt(words, flags);
 
   const { output } = flags;
-  const streams = output === "text" && Deno.stdout.isTerminal() && !options.structured &&
+  const streams = output === "text" && isatty(1) && !options.structured &&
     !options.schema;
   const view = output === "events" ? undefined : new RunView(streams);
-  const sink = {
-    bytes: 0,
-    push: view ? (event: HarnessEvent) => view.show(event) : printEvent,
-    get backlog() {
-      return backlog();
-    },
+  const onEvent = (event: HarnessEvent) => {
+    if (view) view.show(event);
+    else printEvent(event);
+    return backlog();
   };
-  const result = await firstAnswer(candidates, prompt, { ...options, signal: interruption() }, sink)
+  const result = await fallback(ids, prompt, { ...options, onEvent, signal: interruption() })
     .finally(() => view?.[Symbol.dispose]());
 
   const answer = answerOf(result, options);
@@ -54,6 +68,6 @@ export async function run(id: string, words: string[], flags: RunFlags): Promise
   else if (result.error && options.schema && !options.structured) answer && note(answer);
   else if (!(streams && result.error) && !view!.showed(answer)) printAnswer(answer);
   noteTrouble({ ...result, warnings: warningsOf(result) });
-  if (Deno.stderr.isTerminal()) note(closingLine(result, flags), "dim");
+  if (isatty(2)) note(closingLine(result, ids, flags), "dim");
   return exitCodeOf(result);
 }

@@ -6,7 +6,7 @@ import { getHarness, listHarnesses } from "../runner/registry.ts";
 import type { Mode } from "../harnesses/types.ts";
 import { refuse } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";
-import { refuseNested } from "../runner/once.ts";
+import { refuseNested } from "../runner/plan/options.ts";
 import { firstVariant, skipReason } from "./cases.ts";
 import { makeTempDir, removeDir } from "./files.ts";
 import { playCase, type Subject } from "./play.ts";

@@ -66,6 +66,8 @@ export interface Request {
   use?: "oneOff" | "conversation" | "pool";
   /** Whether the caller asked for the CLI's own JSON. */
   structured?: boolean;
+  /** The caller's own arguments, which the runner adds. */
+  extraArgs?: readonly string[];
   /** The private folder for this process's files. */
   readonly dir: string;
   /** A random word that no configuration can have guessed. */
@@ -192,7 +194,10 @@ export type Json = { readonly [key: string]: unknown };
 
 /** Reads one process's output. It keeps state, and reads files only through its `Host`. */
 export interface Parser {
-  /** Takes one line of stdout. Returns `false` for a line that it does not know. */
+  /**
+   * Takes one line of stdout. Returns `false` for a line that it does not know. One whose `type` is
+   * `harnesses` comes from a definition's own hook, and is left out of a structured `stdout`.
+   */
   event(event: Json): false | void;
   /** Takes one line of stderr. */
   stderr?(line: string): void;

@@ -32,6 +32,11 @@ export interface TurnOptions<Output = unknown> extends StopOptions {
   schema?: StandardSchema<Output> | JsonSchema;
   /** The most output to keep, 256 MiB by default. Past it the run ends as `output_limit`. */
   maxOutputBytes?: number;
+  /**
+   * Called with each event but `end`. While a promise that it returns is pending, the CLI's output
+   * is not read. If it throws, the run is stopped and rejects with that.
+   */
+  onEvent?(event: HarnessEvent): unknown;
 }
 
 /** Variables merged over the parent's environment. `undefined` removes one. */
@@ -110,6 +115,8 @@ export interface RunError {
   message: string;
   /** The HTTP status from the model's server. */
   status?: number;
+  /** The exception, when a definition's parser threw. */
+  cause?: unknown;
 }
 
 /** What one run used. A figure that the CLI does not give is absent. */
@@ -199,11 +206,13 @@ export interface Invocation {
   command: string;
   /** Its arguments. */
   args: string[];
+  /** The folder to start in, where that is not the project. */
+  cwd?: string;
   /** What to write to standard input before closing it. */
   stdin?: string;
   /** Changes to the environment. `undefined` removes a variable. */
   env?: Environment;
-  /** Files to create first, by absolute path. All are in one folder that does not exist yet. */
+  /** Files to create first, by absolute path. All are under one folder that does not exist yet. */
   files?: Record<string, string>;
 }
 

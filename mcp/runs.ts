@@ -1,14 +1,13 @@
 // The runs of one server: those in progress, and finished ones that a client may still read.
-import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
+import type { HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { messageOf, refuse, show } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";
-import { playOnce, refuseInvalid } from "../runner/once.ts";
 import { randomId } from "../runner/process/scratch.ts";
-import { Turn } from "../runner/turn/turn.ts";
 
 export const MAX_RUNNING = 8;
 const MAX_KEPT = 100;
 const MAX_KEPT_CHARACTERS = 256 * 1024 * 1024;
+const EARLIER_CHARACTERS = 1024 * 1024;
 const KEEP_MS = 60 * 60_000;
 
 export class Job {
@@ -22,40 +21,44 @@ export class Job {
   failure?: string;
   endedAt?: number;
   activity = "starting";
+  /** The end of what the model has written, while it is at work. */
+  textSoFar = "";
   readonly #controller = new AbortController();
-  #turn: Turn | undefined;
 
   constructor(harness: Harness, prompt: string, options: InvokeOptions) {
-    const { definition } = harness;
     this.harness = harness;
-    this.options = { ...options, signal: this.#controller.signal };
-    refuseInvalid(definition, prompt, this.options);
-    this.#turn = new Turn(definition, this.options, {
-      bytes: 0,
-      push: (event) => {
-        if (event.type === "tool_call") this.activity = `calling ${event.name}`;
-        else if (event.type === "retry") this.activity = `retrying (${event.error.kind})`;
-        else if (event.type === "text") this.activity = "writing";
-        else if (event.type === "reasoning" || event.type === "tool_result") {
-          this.activity = "thinking";
-        }
-      },
-    });
-    this.finished = playOnce(definition, prompt, this.options, this.#turn)
+    this.options = options;
+    const own = {
+      signal: this.#controller.signal,
+      onEvent: (event: HarnessEvent) => this.#note(event),
+    };
+    this.finished = harness.invoke(prompt, { ...options, ...own })
       .then((result) => this.result = result, (error) => this.failure = messageOf(error))
       .then(() => {
         this.endedAt = Date.now();
-        this.#turn = undefined;
+        this.textSoFar = "";
       });
-  }
-
-  get textSoFar(): string {
-    return this.#turn?.fold.written ?? "";
   }
 
   cancel(): Promise<void> {
     this.#controller.abort();
     return this.finished;
+  }
+
+  #note(event: HarnessEvent): void {
+    if (event.type === "text") {
+      this.activity = "writing";
+      this.textSoFar += event.text;
+    } else if (event.type === "retry") {
+      this.activity = `retrying (${event.error.kind})`;
+      this.textSoFar = this.textSoFar.slice(0, this.textSoFar.length - (event.voids ?? 0));
+    } else if (event.type === "tool_call") {
+      this.activity = `calling ${event.name}`;
+      const kept = this.textSoFar.slice(-EARLIER_CHARACTERS).trimEnd();
+      this.textSoFar = kept && `${kept}\n\n`;
+    } else if (event.type === "reasoning" || event.type === "tool_result") {
+      this.activity = "thinking";
+    }
   }
 }
 

@@ -38,6 +38,7 @@ export async function serve(
   if (!Object.values(MODE_LABELS).includes(maxMode)) {
     refuse(`Option maxMode must be advisor, read-only or agent: got ${show(maxMode)}`);
   }
+  if (signal?.aborted) return;
   const settings = { jobs: new Jobs(), maxMode, waitMs, nested: await insideRun() };
   // The transport copies its whole buffer for each chunk, so it is handed whole lines.
   const input = new PassThrough();
@@ -48,6 +49,7 @@ export async function serve(
   });
   const server = serveStdio(() => createServer(settings), { transport });
   await new Promise((resolve) => {
+    if (signal?.aborted) resolve(undefined);
     signal?.addEventListener("abort", resolve);
     process.stdout.once("error", resolve);
     process.stdin.on("data", (bytes: Uint8Array) => lines.add(bytes))

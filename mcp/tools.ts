@@ -3,9 +3,9 @@ import { z } from "zod";
 import { VERSION } from "../runner/version.ts";
 import { getHarness, listHarnesses } from "../runner/registry.ts";
 import { refuse } from "../runner/errors.ts";
-import { refuseNested } from "../runner/once.ts";
-import { MAX_TIMEOUT_MS, modeOf } from "../runner/plan/options.ts";
+import { MAX_TIMEOUT_MS, modeOf, refuseNested } from "../runner/plan/options.ts";
 import { MODE_LABELS, modeLabels, summarize } from "../runner/summary.ts";
+import { waitFor } from "../runner/wait.ts";
 import { errorReply, RUN_REPLY, runReply } from "./reply.ts";
 import type { Job, Jobs } from "./runs.ts";
 
@@ -33,7 +33,6 @@ async function attend(
   { mcpReq: { signal, _meta, notify } }: ServerContext,
   waitMs: number,
 ): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
   const cancel = () => job.cancel();
   const progressToken = _meta?.progressToken;
   let progress = 0;
@@ -45,12 +44,10 @@ async function attend(
     };
     if (!signal.aborted) notify({ method: "notifications/progress", params }).catch(() => {});
   }, HEARTBEAT_MS);
-  const timer = setTimeout(resolve, waitMs);
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
-  await Promise.race([job.finished, promise]);
+  await waitFor(job.finished, { ms: waitMs });
   signal.removeEventListener("abort", cancel);
-  clearTimeout(timer);
   clearInterval(heartbeat);
 }
 

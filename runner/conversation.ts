@@ -1,181 +1,201 @@
 import type { HarnessDefinition } from "../harnesses/definition.ts";
-import { defined } from "../harnesses/shared/json.ts";
-import type { InvokeOptions, InvokeResult, TurnOptions } from "../harnesses/types.ts";
+import type { InvokeOptions, InvokeResult, RunError, TurnOptions } from "../harnesses/types.ts";
+import type { Connection } from "./connection/connection.ts";
+import { connect, diagnosed } from "./connection/launch.ts";
 import { HarnessError, refuse } from "./errors.ts";
-import { hostFor } from "./plan/host.ts";
-import { ABORTED } from "./turn/limits.ts";
-import { conclude, launch, playOnce, refuseInvalid } from "./once.ts";
-import { modeOf, optionsProblem, TURN_OPTIONS } from "./plan/options.ts";
-import { draft, type Plan, plan, requestFor } from "./plan/plan.ts";
+import { History } from "./history.ts";
+import { type Call, playLive, playOnce } from "./invoke.ts";
+import { turnOptions } from "./plan/options.ts";
+import { draft, planLive } from "./plan/plan.ts";
 import { locate } from "./plan/program.ts";
 import { loadSchema } from "./plan/schema.ts";
-import type { Session } from "./session.ts";
-import { type Sink, Turn } from "./turn/turn.ts";
+import { claimSession, watchSession } from "./sessions.ts";
+import type { Sink } from "./turn/events.ts";
+import { aborted } from "./turn/limits.ts";
+import { Turn } from "./turn/turn.ts";
+import { waitFor } from "./wait.ts";
 
-/** Checks one turn's call, and lays its options over the conversation's. */
-export function turnOptions(
-  definition: HarnessDefinition,
-  base: InvokeOptions,
-  prompt: string,
-  options: TurnOptions,
-): InvokeOptions {
-  const problem = optionsProblem(options, TURN_OPTIONS);
-  if (problem) refuse(problem);
-  if (base.schema && options.schema) {
-    refuse(
-      "A schema was given at the start, and holds for every turn; leave it out of one or the other",
-    );
-  }
-  const merged = { ...base, ...defined(options) };
-  if (base.signal && options.signal) merged.signal = AbortSignal.any([base.signal, options.signal]);
-  refuseInvalid(definition, prompt, merged);
-  return merged;
+/** How a CLI fails when the session to resume is not there. */
+function mayLackSession({ kind }: RunError): boolean {
+  return kind === "failed" || kind === "incomplete";
+}
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof HarnessError && error.reason === "refused";
 }
 
 /** The turns of one conversation: on one live process where the CLI has that, else by resuming. */
-export class Dialogue {
+export class Conversation {
   readonly #definition: HarnessDefinition;
   readonly #options: InvokeOptions;
-  readonly #live: boolean;
-  #session: Session | undefined;
-  #sessionId: string | undefined;
-  #starting: { turn: Turn; done: Promise<unknown> } | undefined;
-  #current: { turn: Turn; done: Promise<unknown> } | undefined;
-  #prompted = false;
-  #spoken = false;
+  readonly #use: "conversation" | "pool";
+  readonly #history: History;
+  readonly #closing = new AbortController();
+  /** Processes that have ended, and whose agent's servers live until the conversation closes. */
+  readonly #kept: Connection[] = [];
+  #connection: Connection | undefined;
+  /** Whether another run has added to the session since that process loaded it. */
+  #isStale = false;
+  #watch: Disposable | undefined;
+  #starting: Promise<void> | undefined;
+  #current: { turn: Turn; result: Promise<InvokeResult> } | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(definition: HarnessDefinition, options: InvokeOptions) {
+  constructor(definition: HarnessDefinition, options: InvokeOptions, use: "conversation" | "pool") {
     this.#definition = definition;
     this.#options = options;
-    this.#live = definition.live?.modes[modeOf(options)] !== undefined;
-    this.#sessionId = options.resume;
+    this.#use = use;
+    this.#history = new History(options.resume);
   }
 
   get sessionId(): string | undefined {
-    return this.#sessionId;
+    return this.#history.sessionId;
   }
 
-  /** Starts the process ahead of the first turn. Throws when it cannot take a prompt. */
-  async warm(): Promise<void> {
-    const turn = new Turn(this.#definition, this.#options);
-    const done = this.#warm(turn).finally(() => (turn.end(), this.#starting = undefined));
-    this.#starting = { turn, done: done.catch(() => {}) };
-    await done;
+  /** Makes sure that it can take a prompt, with a process waiting if it can have one. */
+  start(): Promise<void> {
+    return this.#starting ??= this.#start().finally(() => this.#starting = undefined);
   }
 
-  async #warm(turn: Turn): Promise<void> {
-    if (this.#options.schema) await loadSchema(this.#options.schema);
-    if (!this.#live) return void locate(this.#definition, this.#options);
-    const planned = await this.#plan();
-    turn.begin(planned);
-    const { error } = await this.#connect(planned, turn) ?? {};
-    if (!error) return;
-    const message = `Cannot open ${this.#definition.id}: ${error.message}`;
-    throw new HarnessError("spawn", message, { cause: error });
-  }
-
-  async #plan(): Promise<Plan> {
-    const options = { ...this.#options, resume: this.#sessionId };
-    const schema = options.schema && (await loadSchema(options.schema)).json;
-    const request = requestFor(this.#definition, options, schema);
-    return plan(this.#definition, request, options, hostFor(options.env));
-  }
-
-  /** Starts a live process under `turn`'s limits. Gives a result only when that failed. */
-  async #connect(planned: Plan, turn: Turn): Promise<InvokeResult | undefined> {
-    turn.live = true;
-    const session = await launch(planned, this.#options, turn);
-    if (!session) return await turn.result();
-    if (!turn.stopped) session.protocol.start();
-    const ready = await Promise.race([turn.over, session.ready.then(() => true)]);
-    if (!ready) return await conclude(session);
-    this.#session = session;
-    // What a process leaves when it dies between turns goes at once. Its next use reports failure.
-    session.exited.then(() => {
-      if (session.reader.turn !== this.#current?.turn) session.finish().catch(() => {});
-    });
-  }
-
-  async say(prompt: string, given: TurnOptions, sink?: Sink): Promise<InvokeResult> {
-    const options = turnOptions(this.#definition, this.#options, prompt, given);
+  async invoke(prompt: string, given: TurnOptions, sink?: Sink): Promise<InvokeResult> {
+    // The conversation's own images go with its first prompt alone.
+    const images = this.#history.hasReplies ? undefined : this.#options.images;
+    const options = turnOptions(this.#definition, prompt, { ...this.#options, images }, given);
     if (this.#closed) {
       refuse("The conversation is closed: open another, with resume to continue it");
     }
     if (this.#current) refuse("A turn is still running: await it first, or use a pool");
-    return await this.play(prompt, options, new Turn(this.#definition, options, sink));
+    using turn = new Turn(this.#definition, options, sink);
+    return await this.play({ definition: this.#definition, prompt, options, turn });
   }
 
   /** Plays a turn whose options have been checked. */
-  play(prompt: string, options: InvokeOptions, turn: Turn): Promise<InvokeResult> {
-    const done = this.#play(prompt, options, turn).finally(() => {
-      turn.end();
-      this.#current = undefined;
-    });
-    this.#current = { turn, done: done.catch(() => {}) };
-    return done;
-  }
-
-  async #play(prompt: string, options: InvokeOptions, turn: Turn): Promise<InvokeResult> {
-    if (this.#starting) await Promise.race([this.#starting.done, turn.over]);
-    const reused = this.#session?.alive;
-    if (!reused) await this.#retire();
-    if (!reused && this.#spoken && !this.#sessionId) {
-      refuse("The conversation cannot go on: its last turn gave no session id; open another");
-    }
-    const skipped = turn.stopped !== undefined;
-    const result = this.#live
-      ? await this.#playLive(prompt, options, turn)
-      : await playOnce(this.#definition, prompt, { ...options, resume: this.#sessionId }, turn);
-    if (skipped) return result;
-    this.#spoken ||= result.text !== "" || turn.fold.calledTool;
-    // A turn that failed before the model spoke may not have been saved, and loses nothing.
-    if (this.#spoken) this.#sessionId = result.sessionId ?? this.#sessionId;
+  play(call: Call): Promise<InvokeResult> {
+    const result = this.#play(call).finally(() => this.#current = undefined);
+    this.#current = { turn: call.turn, result };
     return result;
-  }
-
-  async #playLive(prompt: string, options: InvokeOptions, turn: Turn): Promise<InvokeResult> {
-    if (options.schema) turn.schema = await loadSchema(options.schema);
-    const planned = this.#session?.plan ?? await this.#plan();
-    const said = { prompt, images: options.images, schema: turn.schema?.json };
-    const message = draft(this.#definition, planned.request, hostFor(options.env), said);
-    turn.begin(planned, message.warnings);
-    if (turn.stopped) return await turn.result();
-    if (!this.#session?.alive) {
-      await this.#retire();
-      const failed = await this.#connect(planned, turn);
-      if (failed) return failed;
-    }
-    const session = this.#session!;
-    // What the process reported before this turn, such as a warning about its flags, carries over.
-    const before = session.reader.turn;
-    if (!before.fold.done) { for (const warning of before.fold.warnings) turn.fold.warn(warning); }
-    turn.live = true;
-    turn.fold.sessionId = session.sessionId;
-    session.reader.turn = turn;
-    this.#prompted = true;
-    session.protocol.prompt(message);
-    await turn.over;
-    if (session.alive && !turn.stopped) return await turn.result();
-    this.#session = undefined;
-    return await conclude(session);
-  }
-
-  async #retire(): Promise<void> {
-    const session = this.#session;
-    this.#session = undefined;
-    if (session?.alive && !this.#prompted) await session.discard();
-    else if (session?.alive && this.#spoken) await session.dismiss();
-    await session?.finish();
   }
 
   /** Stops the turn in progress, and ends the process with all that it started. */
   close(): Promise<void> {
-    return this.#closed ??= (async () => {
-      const busy = [this.#starting, this.#current];
-      for (const work of busy) work?.turn.interrupt({ ...ABORTED });
-      await Promise.all(busy.map((work) => work?.done));
-      await this.#retire();
-    })();
+    return this.#closed ??= this.#close();
+  }
+
+  async #close(): Promise<void> {
+    this.#closing.abort();
+    this.#current?.turn.interrupt(aborted());
+    await Promise.allSettled([this.#starting, this.#current?.result]);
+    this.#watch?.[Symbol.dispose]();
+    await Promise.all([this.#disconnect(), ...this.#kept.map((connection) => connection.close())]);
+  }
+
+  #resuming(options: InvokeOptions): InvokeOptions {
+    return { ...options, resume: this.sessionId };
+  }
+
+  readonly #onOthersTurn = (): void => {
+    this.#isStale = true;
+  };
+
+  #watchSession(): void {
+    this.#watch?.[Symbol.dispose]();
+    this.#watch = this.#connection && this.sessionId !== undefined
+      ? watchSession(this.#definition, this.#resuming(this.#options), this.#onOthersTurn)
+      : undefined;
+  }
+
+  async #start(): Promise<void> {
+    if (this.#connection?.isAlive) return;
+    const { signal: own, timeoutMs, idleTimeoutMs } = this.#options;
+    const signal = AbortSignal.any([this.#closing.signal, ...own ? [own] : []]);
+    const connection = await this.#connect({ signal, timeoutMs, idleTimeoutMs });
+    if (!connection) return void locate(this.#definition, this.#options);
+    if (connection.isAlive) return;
+    this.#connection = undefined;
+    const message = `Cannot open ${this.#definition.id}: ${connection.failure.message}`;
+    throw new HarnessError("spawn", message, { cause: connection.failure });
+  }
+
+  /** Replaces the live process. Gives none where each turn has to be a run of its own. */
+  async #connect(limits: TurnOptions): Promise<Connection | undefined> {
+    await this.#disconnect();
+    const options = this.#resuming({ ...this.#options, images: undefined });
+    const schema = options.schema && (await loadSchema(options.schema)).json;
+    const plan = planLive(this.#definition, options, { use: this.#use, schema });
+    const connection = plan && await connect(plan, options, limits);
+    this.#connection = connection;
+    this.#isStale = false;
+    this.#watchSession();
+    // What a process leaves when it dies between turns goes at once. `close` reports a failure.
+    connection?.ended.then(() => connection.close()).catch(() => {});
+    return connection;
+  }
+
+  async #disconnect(): Promise<void> {
+    const connection = this.#connection;
+    this.#connection = undefined;
+    await connection?.dismiss();
+    await connection?.close();
+  }
+
+  async #play(call: Call): Promise<InvokeResult> {
+    const { definition, options, turn } = call;
+    if (this.#starting) await waitFor(this.#starting, { signal: turn.signal });
+    if (turn.stopped) return await turn.result();
+    using _claim = claimSession(definition, this.#resuming(options), this.#onOthersTurn);
+    let connection: Connection | undefined;
+    try {
+      connection = await this.#attempt(call);
+    } catch (error) {
+      if (!this.#history.isDoubtful || !isRefusal(error) || this.#connection) throw error;
+    }
+    const { failure } = turn;
+    const isUnheard = failure && mayLackSession(failure) && !turn.heardModel &&
+      !turn.signal.aborted;
+    if (!connection || this.#history.isDoubtful && isUnheard && !connection.isAlive) {
+      if (connection) await Promise.all([connection.close(), turn.tryAgain(0)]);
+      this.#history.forget();
+      connection = await this.#attempt(call);
+    }
+    return await this.#finish(connection, call);
+  }
+
+  /** Plays the turn, and gives the connection that served it. */
+  async #attempt(call: Call): Promise<Connection> {
+    const { prompt, options, turn } = call;
+    let connection = this.#connection;
+    // A process that broke its mode between turns is there to fail this one.
+    const serves = connection?.isAlive ? !this.#isStale : connection?.failure.kind === "mode";
+    if (!serves) {
+      this.#history.refuseLoss();
+      connection = await this.#connect({
+        signal: turn.signal,
+        idleTimeoutMs: options.idleTimeoutMs,
+      });
+    }
+    if (connection) {
+      const schema = options.schema && await loadSchema(options.schema);
+      const message = draft(connection.plan, {
+        prompt,
+        images: options.images,
+        schema: schema?.json,
+      });
+      await playLive(connection, message, { turn, schema });
+    } else connection = await playOnce({ ...call, options: this.#resuming(options) });
+    if (!serves) this.#history.warnOfLoss(turn);
+    if (connection === this.#connection && !connection.isAlive) await this.#disconnect();
+    return connection;
+  }
+
+  async #finish(connection: Connection, { options, turn }: Call): Promise<InvokeResult> {
+    const isOwnRun = connection !== this.#connection;
+    if (isOwnRun) this.#kept.push(connection);
+    const result = await diagnosed(await turn.result(), connection.plan, options);
+    this.#history.add(result, turn.heardModel);
+    this.#watchSession();
+    if (isOwnRun && (result.error || connection.survivors.length === 0)) {
+      await this.#kept.pop()!.close();
+    }
+    return result;
   }
 }

@@ -12,23 +12,24 @@ import type {
   Run,
   TurnOptions,
 } from "../harnesses/types.ts";
-import { Dialogue } from "./conversation.ts";
+import { versionOf } from "./connection/version.ts";
+import * as conversations from "./conversation.ts";
 import { HarnessError, refuse } from "./errors.ts";
-import { planOnce, refuseNested, runOnce } from "./once.ts";
+import { invoke } from "./invoke.ts";
+import { listModels } from "./models.ts";
 import {
-  DETECT_OPTIONS,
   hasMode,
   invocationProblem,
   optionsProblem,
-  POOL_OPTIONS,
   promptProblem,
+  refuseNested,
 } from "./plan/options.ts";
-import { Spares } from "./pool.ts";
-import { listModels, versionOf } from "./plan/probe.ts";
+import { planOnce } from "./plan/plan.ts";
 import { locate } from "./plan/program.ts";
 import { jsonSchemaOf } from "./plan/schema.ts";
+import * as pools from "./pool.ts";
+import { OS } from "./runtime/system.ts";
 import { EventStream } from "./turn/stream.ts";
-import type { Sink } from "./turn/turn.ts";
 
 /** Something that takes prompts and must be closed. */
 export interface Speaker<Output = unknown> extends AsyncDisposable {
@@ -52,12 +53,11 @@ export interface Pool<Output = unknown> extends Speaker<Output> {
   ready(): Promise<void>;
 }
 
-function speaker<Output>(inner: Dialogue | Spares): Speaker<Output> {
-  const say = (prompt: string, options: TurnOptions = {}, sink?: Sink) =>
-    inner.say(prompt, options, sink);
+function speaker<Output>(inner: conversations.Conversation | pools.Pool): Speaker<Output> {
   return {
-    invoke: (prompt, options) => say(prompt, options),
-    stream: (prompt, options) => new EventStream((sink) => say(prompt, options, sink)) as Run,
+    invoke: (prompt, options = {}) => inner.invoke(prompt, options),
+    stream: (prompt, options = {}) =>
+      new EventStream((sink) => inner.invoke(prompt, options, sink)) as Run,
     close: () => inner.close(),
     [Symbol.asyncDispose]: () => inner.close(),
   } as Speaker<Output>;
@@ -118,18 +118,18 @@ export class Harness {
   }
 
   /** Whether a read-only run's tools have the network on `os`. `null` means nobody checked. */
-  readOnlyNetwork(os: string = Deno.build.os): boolean | null {
+  readOnlyNetwork(os: string = OS): boolean | null {
     const known = Object.entries(this.definition.readOnlyNetwork ?? {});
     return known.find(([name]) => name === (os === "win32" ? "windows" : os))?.[1] ?? null;
   }
 
   /** Where the CLI is and its version, or `null` when it is not installed. */
   async detect(options: DetectOptions = {}): Promise<Detection | null> {
-    const problem = optionsProblem(options, DETECT_OPTIONS);
+    const problem = optionsProblem(options, "detect");
     if (problem) refuse(problem);
     try {
       const program = locate(this.definition, options);
-      const version = await versionOf(this.definition, program, options);
+      const version = await versionOf(this.definition, program, { env: options.env });
       return { path: program.path, version: version ?? null };
     } catch (error) {
       if (error instanceof HarnessError && error.reason === "not_installed") return null;
@@ -147,12 +147,12 @@ export class Harness {
     prompt: string,
     options: InvokeOptions<Output> = {},
   ): Promise<InvokeResult<Output>> {
-    return runOnce(this.definition, prompt, options) as Promise<InvokeResult<Output>>;
+    return invoke(this.definition, prompt, options) as Promise<InvokeResult<Output>>;
   }
 
   /** Runs one prompt and gives its events as they come. */
   stream<Output = unknown>(prompt: string, options: InvokeOptions<Output> = {}): Run<Output> {
-    const run: Run = new EventStream((sink) => runOnce(this.definition, prompt, options, sink));
+    const run: Run = new EventStream((sink) => invoke(this.definition, prompt, options, sink));
     return run as Run<Output>;
   }
 
@@ -164,22 +164,22 @@ export class Harness {
       refuse(`Harness ${this.id} cannot resume, so it cannot hold a conversation; use invoke`);
     }
     refuseNested();
-    const dialogue = new Dialogue(this.definition, options);
-    await dialogue.warm();
+    const conversation = new conversations.Conversation(this.definition, options, "conversation");
+    await conversation.start();
     return {
-      ...speaker<Output>(dialogue),
+      ...speaker<Output>(conversation),
       get sessionId() {
-        return dialogue.sessionId;
+        return conversation.sessionId;
       },
     };
   }
 
   /** Starts `size` conversations, to be used once each. Further calls queue. */
   pool<Output = unknown>(options: PoolOptions<Output> = {}): Pool<Output> {
-    const problem = invocationProblem(this.definition, options, POOL_OPTIONS);
+    const problem = invocationProblem(this.definition, options, "pool");
     if (problem) refuse(problem);
     refuseNested();
-    const spares = new Spares(this.definition, options);
-    return { ...speaker<Output>(spares), ready: () => spares.ready() };
+    const pool = new pools.Pool(this.definition, options);
+    return { ...speaker<Output>(pool), ready: () => pool.ready() };
   }
 }

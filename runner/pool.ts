@@ -1,31 +1,32 @@
 import type { HarnessDefinition } from "../harnesses/definition.ts";
 import type { InvokeOptions, InvokeResult, PoolOptions, TurnOptions } from "../harnesses/types.ts";
-import { Dialogue, turnOptions } from "./conversation.ts";
+import { Conversation } from "./conversation.ts";
 import { refuse } from "./errors.ts";
-import { ABORTED } from "./turn/limits.ts";
-import { type Sink, Turn } from "./turn/turn.ts";
+import type { Call } from "./invoke.ts";
+import { turnOptions } from "./plan/options.ts";
+import { unrefTimer } from "./runtime/system.ts";
+import type { Sink } from "./turn/events.ts";
+import { aborted } from "./turn/limits.ts";
+import { Turn } from "./turn/turn.ts";
 
 const DEFAULT_MAX_AGE_MS = 5 * 60_000;
 
-interface Spare {
-  dialogue: Dialogue;
-  started: Promise<void>;
-  expiry: ReturnType<typeof setTimeout>;
-}
+type Timer = ReturnType<typeof setTimeout>;
 
 /** Keeps conversations started ahead, and gives each to one call. */
-export class Spares {
+export class Pool {
   readonly #definition: HarnessDefinition;
   readonly #options: InvokeOptions;
   readonly #size: number;
   readonly #maxAgeMs: number;
-  readonly #spares: Spare[] = [];
+  /** The waiting conversations, oldest first, each with the timer that replaces it. */
+  readonly #waiting = new Map<Conversation, Timer>();
   readonly #queue = new Set<() => void>();
   readonly #turns = new Set<Turn>();
-  /** Calls and retirements that disposal must wait for. */
+  /** The calls and closings that disposal must wait for. */
   readonly #pending = new Set<Promise<unknown>>();
-  #active = 0;
-  #refill: ReturnType<typeof setTimeout> | undefined;
+  #running = 0;
+  #refill: Timer | undefined;
   #cleanupError: unknown;
   #closed = false;
 
@@ -37,30 +38,60 @@ export class Spares {
     this.#fill();
   }
 
-  /** Resolves when every waiting conversation can take a prompt. */
+  /** Resolves when every waiting conversation can take a prompt. One that cannot is tried again. */
   async ready(): Promise<void> {
+    this.#refuseClosed();
     this.#fill();
-    await Promise.all(this.#spares.map(({ started }) => started));
+    await Promise.all([...this.#waiting.keys()].map((conversation) => conversation.start()));
+  }
+
+  async invoke(prompt: string, given: TurnOptions, sink?: Sink): Promise<InvokeResult> {
+    const definition = this.#definition;
+    const options = turnOptions(definition, prompt, this.#options, given);
+    this.#refuseClosed();
+    using turn = new Turn(definition, options, sink);
+    this.#turns.add(turn);
+    const result = this.#play({ definition, prompt, options, turn });
+    this.#track(result.finally(() => this.#turns.delete(turn)));
+    return await result;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#refill);
+    for (const turn of this.#turns) turn.interrupt(aborted());
+    for (const conversation of this.#waiting.keys()) this.#closeLater(this.#take(conversation));
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+    if (this.#cleanupError) throw this.#cleanupError;
+  }
+
+  #refuseClosed(): void {
+    if (this.#closed) refuse("The pool is closed: make another");
+  }
+
+  #open(): Conversation {
+    return new Conversation(this.#definition, this.#options, "pool");
   }
 
   #fill(): void {
     clearTimeout(this.#refill);
-    while (!this.#closed && this.#spares.length + this.#active < this.#size) {
-      const dialogue = new Dialogue(this.#definition, this.#options);
-      const spare: Spare = {
-        dialogue,
-        started: dialogue.warm(),
-        expiry: setTimeout(() => {
-          this.#spares.splice(this.#spares.indexOf(spare), 1);
-          this.#retire(dialogue);
-          this.#fill();
-        }, this.#maxAgeMs),
-      };
-      Deno.unrefTimer(Number(spare.expiry));
-      // The call that gets a spare that failed starts a process of its own, and reports the cause.
-      spare.started.catch(() => {});
-      this.#spares.push(spare);
+    while (!this.#closed && this.#waiting.size + this.#running < this.#size) {
+      const conversation = this.#open();
+      // The call that gets one that failed starts a process of its own, and reports the cause.
+      conversation.start().catch(() => {});
+      const expiry = setTimeout(() => {
+        this.#closeLater(this.#take(conversation));
+        this.#fill();
+      }, this.#maxAgeMs);
+      unrefTimer(expiry);
+      this.#waiting.set(conversation, expiry);
     }
+  }
+
+  #take(conversation: Conversation): Conversation {
+    clearTimeout(this.#waiting.get(conversation));
+    this.#waiting.delete(conversation);
+    return conversation;
   }
 
   #track(work: Promise<unknown>): void {
@@ -68,59 +99,45 @@ export class Spares {
     this.#pending.add(settled);
   }
 
-  #retire(dialogue: Dialogue, after?: Promise<void>): void {
-    const closed = after ? after.then(() => dialogue.close()) : dialogue.close();
+  /** A caller gets its result before its process is ended. */
+  #closeLater(conversation: Conversation): void {
+    const closed = new Promise((resolve) => setTimeout(resolve)).then(() => conversation.close());
     this.#track(closed.catch((error) => this.#cleanupError ??= error));
   }
 
-  async say(prompt: string, given: TurnOptions, sink?: Sink): Promise<InvokeResult> {
-    const options = turnOptions(this.#definition, this.#options, prompt, given);
-    if (this.#closed) refuse("The pool is closed: make another");
-    const turn = new Turn(this.#definition, options, sink);
-    this.#turns.add(turn);
-    const call = this.#call(prompt, options, turn).finally(() => this.#turns.delete(turn));
-    this.#track(call);
-    return await call;
-  }
-
-  /** Waits for one of the `size` places. False when the turn is stopped first. */
-  #admit(turn: Turn): boolean | Promise<boolean> {
-    if (turn.stopped) return false;
-    if (this.#active < this.#size) return ++this.#active > 0;
+  /** Waits for one of the `size` places. False when `signal` aborts first. */
+  #enter(signal: AbortSignal): boolean | Promise<boolean> {
+    if (signal.aborted) return false;
+    if (this.#running < this.#size) {
+      this.#running++;
+      return true;
+    }
     return new Promise((resolve) => {
-      const enter = () => resolve(true);
-      this.#queue.add(enter);
-      turn.over.then(() => this.#queue.delete(enter) && resolve(false));
+      const admit = () => resolve(true);
+      this.#queue.add(admit);
+      signal.addEventListener("abort", () => resolve(!this.#queue.delete(admit)));
     });
   }
 
-  async #call(prompt: string, options: InvokeOptions, turn: Turn): Promise<InvokeResult> {
-    if (!await this.#admit(turn)) return await turn.result();
-    const spare = this.#spares.shift();
-    clearTimeout(spare?.expiry);
-    const dialogue = spare?.dialogue ?? new Dialogue(this.#definition, this.#options);
-    try {
-      return await dialogue.play(prompt, options, turn);
-    } finally {
-      // The caller gets its result before the old process is ended and the new one spawned.
-      this.#retire(dialogue, new Promise((resolve) => setTimeout(resolve)));
-      clearTimeout(this.#refill);
-      if (!this.#closed) this.#refill = setTimeout(() => this.#fill());
-      const [next] = this.#queue;
-      if (next && this.#queue.delete(next)) next();
-      else this.#active--;
-    }
+  #leave(): void {
+    const [next] = this.#queue;
+    this.#queue.delete(next);
+    if (next) next();
+    else this.#running--;
+    clearTimeout(this.#refill);
+    if (this.#closed) return;
+    this.#refill = setTimeout(() => this.#fill());
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    clearTimeout(this.#refill);
-    for (const turn of this.#turns) turn.interrupt({ ...ABORTED });
-    for (const { dialogue, expiry } of this.#spares.splice(0)) {
-      clearTimeout(expiry);
-      this.#retire(dialogue);
+  async #play(call: Call): Promise<InvokeResult> {
+    if (!await this.#enter(call.turn.signal)) return await call.turn.result();
+    const [waiting] = this.#waiting.keys();
+    const conversation = waiting ? this.#take(waiting) : this.#open();
+    try {
+      return await conversation.play(call);
+    } finally {
+      this.#closeLater(conversation);
+      this.#leave();
     }
-    while (this.#pending.size > 0) await Promise.all(this.#pending);
-    if (this.#cleanupError) throw this.#cleanupError;
   }
 }

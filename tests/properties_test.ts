@@ -3,11 +3,11 @@ import * as fc from "fast-check";
 import { isObject, parseJson } from "../harnesses/shared/json.ts";
 import { listHarnesses } from "../mod.ts";
 import { modeOptions } from "../runner/plan/options.ts";
-import { requestFor } from "../runner/plan/plan.ts";
+import { planOnce, requestFor } from "../runner/plan/plan.ts";
 import { parsePs } from "../runner/process/table.ts";
-import { Reader } from "../runner/connection/reader.ts";
 import { Lines } from "../runner/connection/lines.ts";
-import { Turn } from "../runner/turn/turn.ts";
+import { playBytes } from "./support/no_process.ts";
+import { hostWith } from "./support/pure_harness.ts";
 import { recordingsOf } from "./support/recordings.ts";
 
 const seeded = (numRuns) => ({ seed: 20270104, numRuns });
@@ -21,19 +21,16 @@ function* chunks(whole, sizes) {
 }
 
 /** Folds a recorded run from its bytes, as they would come out of the pipes. */
-async function fold(definition, request, run, sizes) {
-  const events = [];
-  const sink = { bytes: 0, push: (event) => events.push(event) };
-  const turn = new Turn(definition, modeOptions(request.mode), sink);
-  const reader = new Reader(turn, (report) => definition.parser?.(report, request));
-  for (const stream of ["stdout", "stderr"]) {
-    const bytes = new TextEncoder().encode(textOf(run, stream));
-    for (const chunk of chunks(bytes, sizes)) reader[stream](chunk);
-  }
-  reader.end();
-  const result = { ...await turn.result(), durationMs: 0 };
+async function fold(plan, run, sizes) {
+  const { result, events } = await playBytes(plan, (pipes) => {
+    for (const stream of ["stdout", "stderr"]) {
+      const bytes = new TextEncoder().encode(textOf(run, stream));
+      for (const chunk of chunks(bytes, sizes)) pipes[stream](chunk);
+    }
+  });
   // Without a parser, a text event is whatever one chunk held.
-  return { result, events: definition.parser ? events : events.map(({ text }) => text).join("") };
+  const told = plan.definition.parser ? events : events.map(({ text }) => text).join("");
+  return { result: { ...result, durationMs: 0 }, events: told };
 }
 
 /** A copy of `value` with one of its parts, picked by `path`, replaced. */
@@ -50,12 +47,12 @@ for (const harness of listHarnesses()) {
 
   Deno.test(`${id}: any chunking of any recording gives the same events and result`, async () => {
     for (const { mode, runs } of recordings) {
-      const request = requestFor(definition, modeOptions(mode));
+      const plan = planOnce(definition, "x", modeOptions(mode), { host: hostWith() });
       for (const run of runs) {
-        const whole = await fold(definition, request, run, [Infinity]);
+        const whole = await fold(plan, run, [Infinity]);
         await fc.assert(
           fc.asyncProperty(sizes, async (sizes) => {
-            assert.deepEqual(await fold(definition, request, run, sizes), whole);
+            assert.deepEqual(await fold(plan, run, sizes), whole);
           }),
           seeded(3),
         );
@@ -84,7 +81,7 @@ for (const harness of listHarnesses()) {
         fc.string({ unit: "binary" }),
         (all, text) => {
           for (const dialect of [definition, definition.live]) {
-            const parser = dialect?.parser?.(report, request);
+            const parser = dialect?.parser?.(report, request, hostWith());
             parser?.start?.();
             for (const event of all) parser?.event(event);
             parser?.stderr?.(text);

@@ -1,98 +1,91 @@
-import type { Parser, Report } from "../../harnesses/definition.ts";
+import type { Json } from "../../harnesses/definition.ts";
 import { isObject, parseJson } from "../../harnesses/shared/json.ts";
+import type { RawKind } from "../turn/turn.ts";
 import { Lines } from "./lines.ts";
-import type { Turn } from "../turn/turn.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_STDERR_LINE_BYTES = 64 * 1024;
 
-/** Turns a process's output into reports for its current turn, and winds that turn's clocks. */
-export class Reader<P extends Parser = Parser> {
-  turn: Turn;
-  readonly parser: P | undefined;
-  readonly #stdout = new Lines(MAX_LINE_BYTES, (line) => this.#line(line), () => {
-    this.turn.stop({ kind: "output_limit", message: "The CLI printed a line of over 64 MiB" });
-  });
-  readonly #stderr = new Lines(MAX_STDERR_LINE_BYTES, (line) => this.#errorLine(line));
+/** What a line shows of the CLI, least first. */
+const SIGNS = { alive: 0, output: 1, progress: 2 } as const;
+
+export interface ReaderListener {
+  event(event: Json, line: string): void;
+  /** Takes a line that is not a JSON object. */
+  raw(line: string, kind: RawKind): void;
+  /** Takes stdout from a CLI that has no events. */
+  text(text: string): void;
+  stderr(text: string): void;
+  stderrLine(line: string): void;
+  /** Called after each chunk that held more than keep-alives. */
+  heard(progress: boolean): void;
+  overflow(): void;
+}
+
+/** Turns the bytes of a process's two pipes into events and lines. */
+export class Reader {
+  readonly #listener: ReaderListener;
+  readonly #stdout: Lines | undefined;
+  readonly #stderr: Lines;
   readonly #plainText = new TextDecoder();
   readonly #errorText = new TextDecoder();
   /** What the line in hand showed, and the most that any line of this chunk did. */
-  #weight = 0;
-  #chunkWeight = 0;
-  #final = false;
-  #flushing = false;
+  #lineSign: number = SIGNS.alive;
+  #chunkSign: number = SIGNS.alive;
+  #ended = false;
 
-  /** `control` sees each report first. */
-  constructor(
-    turn: Turn,
-    makeParser: (report: (report: Report) => void) => P | undefined,
-    control: (report: Report) => void = () => {},
-  ) {
-    this.turn = turn;
-    this.parser = makeParser((report) => {
-      if (report.type === "keepalive") this.#weight = SILENCE;
-      else if (report.type === "retry") this.#weight = OUTPUT;
-      else if (report.type === "done") this.#final = true;
-      control(report);
-      this.turn.report(report);
-    });
+  constructor(listener: ReaderListener, hasEvents: boolean) {
+    this.#listener = listener;
+    this.#stderr = new Lines(MAX_STDERR_LINE_BYTES, this.#weighed(listener.stderrLine));
+    if (!hasEvents) return;
+    const onLine = this.#weighed((line) => this.#line(line));
+    this.#stdout = new Lines(MAX_LINE_BYTES, onLine, listener.overflow);
+  }
+
+  /** Says that the line in hand is less than progress. */
+  discount(sign: "alive" | "output"): void {
+    this.#lineSign = SIGNS[sign];
   }
 
   stdout(bytes: Uint8Array): void {
-    if (this.parser) return this.#feed(this.#stdout, bytes);
-    this.turn.report({ type: "text", text: this.#plainText.decode(bytes, { stream: true }) });
-    this.turn.limits.heard(true);
-    this.turn.checkSize();
+    if (this.#stdout) return this.#feed(this.#stdout, bytes);
+    this.#listener.text(this.#plainText.decode(bytes, { stream: true }));
+    this.#listener.heard(true);
   }
 
   stderr(bytes: Uint8Array): void {
-    this.turn.stderr.add(this.#errorText.decode(bytes, { stream: true }));
+    this.#listener.stderr(this.#errorText.decode(bytes, { stream: true }));
     this.#feed(this.#stderr, bytes);
   }
 
   /** Called when both pipes have ended. */
   end(): void {
-    this.#flushing = true;
-    this.turn.stderr.add(this.#errorText.decode());
-    if (!this.parser) this.turn.report({ type: "text", text: this.#plainText.decode() });
-    this.#stdout.flush();
+    this.#ended = true;
+    this.#listener.stderr(this.#errorText.decode());
+    if (this.#stdout) this.#stdout.flush();
+    else this.#listener.text(this.#plainText.decode());
     this.#stderr.flush();
-    this.parser?.end?.();
-    this.turn.checkSize();
   }
 
   #feed(lines: Lines, bytes: Uint8Array): void {
-    this.#chunkWeight = SILENCE;
+    this.#chunkSign = SIGNS.alive;
     lines.add(bytes);
-    const weight = lines.partial ? PROGRESS : this.#chunkWeight;
-    if (weight > SILENCE) this.turn.limits.heard(weight === PROGRESS);
-    this.turn.checkSize();
+    const sign = lines.partial ? SIGNS.progress : this.#chunkSign;
+    if (sign > SIGNS.alive) this.#listener.heard(sign === SIGNS.progress);
+  }
+
+  #weighed(take: (line: string) => void): (line: string) => void {
+    return (line) => {
+      this.#lineSign = SIGNS.progress;
+      take(line);
+      this.#chunkSign = Math.max(this.#chunkSign, this.#lineSign);
+    };
   }
 
   #line(line: string): void {
-    const { turn } = this;
-    if (turn.stopped?.kind === "output_limit" || !/\S/.test(line)) return;
-    this.#weight = PROGRESS;
-    this.#final = false;
+    if (!/\S/.test(line)) return this.discount("alive");
     const event = parseJson(line);
-    if (isObject(event)) {
-      let known: false | void = false;
-      try {
-        known = this.parser!.event(event);
-      } catch { /* A parser's fault on one line must not end the host: the line goes on as raw. */ }
-      if (known === false) turn.raw(line, true, false);
-      turn.fold.line(line, this.#final);
-    } else turn.raw(line, false, this.#flushing && line.startsWith("{"));
-    if (this.#weight > this.#chunkWeight) this.#chunkWeight = this.#weight;
-  }
-
-  #errorLine(line: string): void {
-    this.#weight = PROGRESS;
-    try {
-      this.parser?.stderr?.(line);
-    } catch { /* The line is in the result's stderr all the same. */ }
-    if (this.#weight > this.#chunkWeight) this.#chunkWeight = this.#weight;
+    if (isObject(event)) this.#listener.event(event, line);
+    else this.#listener.raw(line, this.#ended && line.startsWith("{") ? "cutOff" : "text");
   }
 }
-
-const [SILENCE, OUTPUT, PROGRESS] = [0, 1, 2];

@@ -1,8 +1,10 @@
 // Checks what a caller passed, before anything is read or spawned.
 import type { HarnessDefinition } from "../../harnesses/definition.ts";
-import { isObject } from "../../harnesses/shared/json.ts";
-import type { InvokeOptions, Mode } from "../../harnesses/types.ts";
-import { show } from "../errors.ts";
+import { defined, isObject } from "../../harnesses/shared/json.ts";
+import type { InvokeOptions, Mode, TurnOptions } from "../../harnesses/types.ts";
+import { refuse, show } from "../errors.ts";
+import { PARENT_VARIABLE } from "../process/environment.ts";
+import { readEnv } from "../runtime/permissions.ts";
 
 export const MAX_PROMPT_BYTES = 32 * 1024 * 1024;
 /** A longer timer would fire at once. */
@@ -27,67 +29,98 @@ const PATHS: Rule = [listOf(isPath), "a list of paths"];
 const DURATION: Rule = [between(0, MAX_TIMEOUT_MS), `milliseconds from 0 to ${MAX_TIMEOUT_MS}`];
 const NAME = matches(/^[^\s\p{Cc}@-]\P{Cc}{0,999}$/u);
 
-const RULES = {
-  tools: BOOLEAN,
-  readOnly: BOOLEAN,
-  structured: BOOLEAN,
-  trustProject: BOOLEAN,
-  model: [NAME, 'a model name that does not begin with "-", "@" or a space'],
-  effort: [matches(/^[a-z]{1,64}$/), "one lowercase word"],
-  resume: [matches(/^\w[\w.:-]{0,199}$/), "the sessionId of an earlier result"],
-  system: [
-    (value) => isText(value) && Buffer.byteLength(value) <= MAX_PROMPT_BYTES,
-    "at most 32 MiB of text without NUL",
-  ],
-  search: [
-    (value) => value === "" || NAME(value),
-    'text that does not begin with "-", "@" or a space',
-  ],
-  cwd: PATH,
-  binary: PATH,
-  images: PATHS,
-  addDirs: PATHS,
-  extraArgs: [listOf(isText), "a list of strings without NUL"],
-  env: [isObject, "an object of variables"],
-  timeoutMs: DURATION,
-  idleTimeoutMs: DURATION,
-  maxAgeMs: [between(1, MAX_TIMEOUT_MS), `milliseconds from 1 to ${MAX_TIMEOUT_MS}`],
-  maxOutputBytes: [between(1, MAX_OUTPUT_BYTES), `bytes from 1 to ${MAX_OUTPUT_BYTES}`],
-  size: [(value) => Number.isInteger(value) && between(1, 256)(value), "a whole number, 1 to 256"],
-  signal: [(value) => value instanceof AbortSignal, "an AbortSignal"],
-  schema: [
-    (value) => isObject(value) || typeof value === "function" && "~standard" in value,
-    "a JSON Schema object or a Standard Schema value",
-  ],
-} satisfies Record<string, Rule>;
+/** What takes options: `run` is a one-off run or a conversation, and `turn` one of their prompts. */
+type Caller = "detect" | "list" | "turn" | "run" | "pool";
 
-type Names = readonly (keyof typeof RULES)[];
+interface Option {
+  rule: Rule;
+  takenBy: readonly Caller[];
+  /** Its flag on the command line, where the name does not tell. */
+  flag?: string;
+}
 
-export const DETECT_OPTIONS: Names = ["binary", "env"];
-export const LIST_OPTIONS: Names = [...DETECT_OPTIONS, "search", "cwd", "timeoutMs", "signal"];
-export const TURN_OPTIONS: Names = [
-  ...["timeoutMs", "idleTimeoutMs", "signal", "images", "schema", "maxOutputBytes"] as const,
-];
-export const INVOKE_OPTIONS: Names = [
-  ...["tools", "readOnly", "structured", "model", "effort", "cwd", "system", "resume"] as const,
-  ...["trustProject", "addDirs", "extraArgs"] as const,
-  ...DETECT_OPTIONS,
-  ...TURN_OPTIONS,
-];
-export const POOL_OPTIONS: Names = [
-  ...INVOKE_OPTIONS.filter((name) => name !== "resume"),
-  ...["size", "maxAgeMs"] as const,
-];
+const PROCESS = ["run", "pool"] as const;
+const PROMPT = ["turn", ...PROCESS] as const;
+
+export const OPTIONS: Readonly<Record<string, Option>> = {
+  tools: { rule: BOOLEAN, takenBy: PROCESS },
+  readOnly: { rule: BOOLEAN, takenBy: PROCESS },
+  structured: { rule: BOOLEAN, takenBy: PROCESS },
+  model: {
+    rule: [NAME, 'a model name that does not begin with "-", "@" or a space'],
+    takenBy: PROCESS,
+  },
+  effort: { rule: [matches(/^[a-z]{1,64}$/), "one lowercase word"], takenBy: PROCESS },
+  cwd: { rule: PATH, takenBy: ["list", ...PROCESS] },
+  system: {
+    rule: [
+      (value) => isText(value) && Buffer.byteLength(value) <= MAX_PROMPT_BYTES,
+      "at most 32 MiB of text without NUL",
+    ],
+    takenBy: PROCESS,
+  },
+  resume: {
+    rule: [matches(/^\w[\w.:-]{0,199}$/), "the sessionId of an earlier result"],
+    takenBy: ["run"],
+  },
+  trustProject: { rule: BOOLEAN, takenBy: PROCESS, flag: "--trust-project" },
+  addDirs: { rule: PATHS, takenBy: PROCESS, flag: "--add-dir" },
+  extraArgs: {
+    rule: [listOf(isText), "a list of strings without NUL"],
+    takenBy: PROCESS,
+    flag: "--extra-arg",
+  },
+  binary: { rule: PATH, takenBy: ["detect", "list", ...PROCESS] },
+  env: { rule: [isObject, "an object of variables"], takenBy: ["detect", "list", ...PROCESS] },
+  search: {
+    rule: [
+      (value) => value === "" || NAME(value),
+      'text that does not begin with "-", "@" or a space',
+    ],
+    takenBy: ["list"],
+  },
+  timeoutMs: { rule: DURATION, takenBy: ["list", ...PROMPT] },
+  idleTimeoutMs: { rule: DURATION, takenBy: PROMPT },
+  signal: {
+    rule: [(value) => value instanceof AbortSignal, "an AbortSignal"],
+    takenBy: ["list", ...PROMPT],
+  },
+  images: { rule: PATHS, takenBy: PROMPT, flag: "--image" },
+  schema: {
+    rule: [
+      (value) => isObject(value) || typeof value === "function" && "~standard" in value,
+      "a JSON Schema object or a Standard Schema value",
+    ],
+    takenBy: PROMPT,
+  },
+  maxOutputBytes: {
+    rule: [between(1, MAX_OUTPUT_BYTES), `bytes from 1 to ${MAX_OUTPUT_BYTES}`],
+    takenBy: PROMPT,
+  },
+  onEvent: { rule: [(value) => typeof value === "function", "a function"], takenBy: PROMPT },
+  size: {
+    rule: [
+      (value) => Number.isInteger(value) && between(1, 256)(value),
+      "a whole number, 1 to 256",
+    ],
+    takenBy: ["pool"],
+  },
+  maxAgeMs: {
+    rule: [between(1, MAX_TIMEOUT_MS), `milliseconds from 1 to ${MAX_TIMEOUT_MS}`],
+    takenBy: ["pool"],
+  },
+};
 
 /** The first option that is unknown or malformed. */
-export function optionsProblem(options: unknown, names: Names): string | undefined {
+export function optionsProblem(options: unknown, caller: Caller): string | undefined {
   if (!isObject(options)) return `Options must be an object: got ${show(options)}`;
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    if (!names.includes(name as Names[number])) {
+    if (!OPTIONS[name]?.takenBy?.includes(caller)) {
+      const names = Object.keys(OPTIONS).filter((name) => OPTIONS[name].takenBy.includes(caller));
       return `Unknown option ${show(name)}: this call takes ${names.join(", ")}`;
     }
-    const [test, wanted] = RULES[name as Names[number]];
+    const [test, wanted] = OPTIONS[name].rule;
     if (!test(value)) return `Option ${name} must be ${wanted}: got ${show(value)}`;
   }
   // A variable's value may be a secret, so only its name is shown.
@@ -151,9 +184,9 @@ function modeProblem(definition: HarnessDefinition, options: InvokeOptions): str
 export function invocationProblem(
   definition: HarnessDefinition,
   options: InvokeOptions,
-  names: Names = INVOKE_OPTIONS,
+  caller: Caller = "run",
 ): string | undefined {
-  const problem = optionsProblem(options, names) ?? modeProblem(definition, options);
+  const problem = optionsProblem(options, caller) ?? modeProblem(definition, options);
   if (problem) return problem;
   const { id, flags = {}, modes } = definition;
   const mode = modeOf(options);
@@ -171,4 +204,42 @@ export function invocationProblem(
   if (options.trustProject && !modes[mode]?.trusted && mode !== "agent") {
     return `Harness ${id} cannot load a project's code in this mode; retry without trustProject`;
   }
+}
+
+export function refuseNested(parent: string | undefined = readEnv(PARENT_VARIABLE)): void {
+  if (!parent) return;
+  refuse(
+    `Cannot start a harness from inside a ${parent} run (${PARENT_VARIABLE} is set): ` +
+      "it would inherit that run's sandbox and could hang; do the work in the outer run",
+  );
+}
+
+export function refuseInvalid(
+  definition: HarnessDefinition,
+  prompt: string,
+  options: InvokeOptions,
+): void {
+  const problem = invocationProblem(definition, options) ?? promptProblem(prompt);
+  if (problem) refuse(problem);
+  refuseNested();
+}
+
+/** Checks one turn's call, and lays its options over those of its conversation or pool. */
+export function turnOptions(
+  definition: HarnessDefinition,
+  prompt: string,
+  base: InvokeOptions,
+  options: TurnOptions,
+): InvokeOptions {
+  const problem = optionsProblem(options, "turn");
+  if (problem) refuse(problem);
+  if (base.schema && options.schema) {
+    refuse(
+      "A schema was given at the start, and holds for every turn; leave it out of one or the other",
+    );
+  }
+  const merged = { ...base, ...defined(options) };
+  if (base.signal && options.signal) merged.signal = AbortSignal.any([base.signal, options.signal]);
+  refuseInvalid(definition, prompt, merged);
+  return merged;
 }

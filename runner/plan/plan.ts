@@ -1,8 +1,6 @@
 // Options to command line. Reads the machine only through the Host that it is handed.
-import { join, resolve } from "node:path";
 import type {
   Dialect,
-  Flag,
   HarnessDefinition,
   Host,
   Message,
@@ -10,19 +8,28 @@ import type {
   Request,
 } from "../../harnesses/definition.ts";
 import { defined } from "../../harnesses/shared/json.ts";
-import type { Environment, Invocation, InvokeOptions, JsonSchema } from "../../harnesses/types.ts";
+import type { Invocation, InvokeOptions, JsonSchema } from "../../harnesses/types.ts";
 import { refuse } from "../errors.ts";
-import { checkedDir, readImage } from "./host.ts";
-import { modeOf } from "./options.ts";
 import { PARENT_VARIABLE } from "../process/environment.ts";
+import { resolvePath } from "../process/resolve.ts";
 import { randomId, scratchPrefix } from "../process/scratch.ts";
+import { OS } from "../runtime/system.ts";
+import { checkedDir, hostFor, readImage } from "./host.ts";
+import { modeOf } from "./options.ts";
+import { pathOutsideProject } from "./search_path.ts";
+import { Expander } from "./templates.ts";
 
 /** One process, ready to spawn. */
 export interface Plan {
   definition: HarnessDefinition;
   request: Request;
+  host: Host;
   spec: ModeSpec;
+  /** Whether it speaks the live protocol. If not, the invocation holds its one prompt. */
+  live: boolean;
   invocation: Invocation;
+  /** Where it starts. */
+  cwd: string;
   warnings: readonly string[];
 }
 
@@ -31,103 +38,68 @@ export interface Draft extends Message {
   warnings: readonly string[];
 }
 
-const PLACEHOLDER = /\{(value|json|file|cwd|dir|nonce)\}(?:(?<=\{file\})(\.\w+))?/g;
+/** What a plan takes besides the options. `schema` is the JSON Schema of theirs. */
+export interface Planning {
+  use?: Request["use"];
+  schema?: JsonSchema;
+  host?: Host;
+}
 
-/** `schema` is the JSON Schema of the options' schema. */
 export function requestFor(
   definition: HarnessDefinition,
   options: InvokeOptions,
   schema?: JsonSchema,
+  use: Request["use"] = "oneOff",
 ): Request {
   const nonce = randomId();
   const native = schema && definition.flags?.schema && (definition.takesSchema?.(schema) ?? true);
   return {
+    use,
     mode: modeOf(options),
-    cwd: resolve(options.cwd ?? "."),
+    cwd: resolvePath(options.cwd ?? "."),
     model: options.model,
     effort: options.effort,
-    system: options.system,
+    system: options.system?.toWellFormed(),
     resume: options.resume,
+    structured: options.structured,
+    extraArgs: options.extraArgs,
     // CLIs know few drafts by name, and refuse a schema that names another.
     schema: native ? defined({ ...schema, $schema: undefined }) : undefined,
     trustProject: options.trustProject ?? false,
     addDirs: options.addDirs?.map(checkedDir) ?? [],
-    images: options.images?.map((path) => resolve(path)),
+    images: options.images?.map((path) => resolvePath(path)),
     // Lazy, so that a run with no files needs no permission for the temp folder.
     get dir() {
       return scratchPrefix() + nonce;
     },
     nonce,
-    os: Deno.build.os,
+    os: OS,
   };
 }
 
 export function draft(
-  definition: HarnessDefinition,
-  request: Request,
-  host: Host,
-  { prompt, images = [], schema }: {
-    prompt: string;
-    images?: readonly string[];
-    schema?: JsonSchema;
-  },
+  { definition, request, host, live }: Pick<Plan, "definition" | "request" | "host" | "live">,
+  said: { prompt: string; images?: readonly string[]; schema?: JsonSchema },
 ): Draft {
-  if (schema && !request.schema) {
+  let prompt = said.prompt.toWellFormed();
+  if (said.schema && !request.schema) {
     prompt += "\n\nAnswer with one JSON value and nothing else. It must match this JSON Schema:\n" +
-      JSON.stringify(schema);
+      JSON.stringify(said.schema);
   }
-  const vetting = definition.vet?.(prompt, request, host) ?? {};
+  const vetter = live && definition.live?.vet ? definition.live : definition;
+  const vetting = vetter.vet?.(prompt, request, host) ?? {};
   if (vetting.refusal) refuse(`Harness ${definition.id} ${vetting.refusal}`);
-  const warnings = vetting.warnings ?? [];
-  return { prompt: vetting.prompt ?? prompt, images: images.map(readImage), warnings };
+  const images = said.images?.map(readImage) ?? [];
+  return { prompt: vetting.prompt ?? prompt, images, warnings: vetting.warnings ?? [] };
 }
 
-/** Fills in templates, and collects the files that they ask for. */
-export class Expander {
-  readonly files: Record<string, string> = {};
-  /** Whether the last template took its value. */
-  tookValue = false;
-  readonly #request: Request;
-
-  constructor(request: Request) {
-    this.#request = request;
-  }
-
-  file(name: string, content: string): string {
-    const path = join(this.#request.dir, name);
-    this.files[path] = content;
-    return path;
-  }
-
-  args(flag: Flag | undefined, value = "", fileName = "value"): string[] {
-    this.tookValue = false;
-    const template = typeof flag === "function" ? flag(value, this.#request) : flag ?? [];
-    return template.map((arg) =>
-      arg.replace(PLACEHOLDER, (_, name: string, extension = "") => {
-        if (name === "cwd" || name === "dir" || name === "nonce") return this.#request[name];
-        this.tookValue = true;
-        if (name === "file") return this.file(fileName + extension, value);
-        // TOML reads a JSON string too, except for a bare DEL.
-        return name === "json" ? JSON.stringify(value).replaceAll("\x7f", "\\u007f") : value;
-      })
-    );
-  }
-
-  env(...layers: (Environment | undefined)[]): Environment {
-    const entries = layers.flatMap((layer) => Object.entries(layer ?? {}));
-    return Object.fromEntries(
-      entries.map(([name, value]) => [name, value && this.args([value])[0]]),
-    );
-  }
-}
-
-/** Plans a one-off run of `message` or, without one, a process that speaks the live protocol. */
+/** Plans a process that is given `message` or, without one, that speaks the live protocol. */
 export function plan(
   definition: HarnessDefinition,
   request: Request,
   options: InvokeOptions,
   host: Host,
-  message?: Message,
+  message?: Draft,
 ): Plan {
   const dialect: Dialect = message ? definition : definition.live!;
   const prepared = dialect.prepare?.(request, host) ?? {};
@@ -160,11 +132,15 @@ export function plan(
     args.push(...expand.args(definition.prompt, text, "prompt"));
     if (!expand.tookValue) invocation.stdin = text;
   }
+  const cwd = prepared.cwd ?? request.cwd;
+  if (cwd !== request.cwd) invocation.cwd = cwd;
+  const guarded = request.mode !== "agent" && !request.trustProject;
   // The mode's variables come last, so that the caller's cannot widen it.
   invocation.env = {
-    PWD: request.cwd,
+    PWD: cwd,
     ...expand.env(definition.env),
     ...options.env,
+    ...guarded ? pathOutsideProject(request.cwd, host) : {},
     ...expand.env(spec.env),
     ...prepared.env,
     [PARENT_VARIABLE]: definition.id,
@@ -173,5 +149,32 @@ export function plan(
     expand.file(name, content);
   }
   if (Object.keys(expand.files).length > 0) invocation.files = expand.files;
-  return { definition, request, spec, invocation, warnings: prepared.warnings ?? [] };
+  const warnings = [...prepared.warnings ?? [], ...message?.warnings ?? []];
+  return { definition, request, host, spec, live: !message, invocation, cwd, warnings };
+}
+
+/** Plans a command that answers `prompt` by itself. */
+export function planOnce(
+  definition: HarnessDefinition,
+  prompt: string,
+  options: InvokeOptions,
+  { schema, host = hostFor(options.env) }: Planning,
+): Plan {
+  const request = requestFor(definition, options, schema);
+  const said = { prompt, images: options.images, schema };
+  const message = draft({ definition, request, host, live: false }, said);
+  return plan(definition, request, options, host, message);
+}
+
+/** Plans a process that speaks the live protocol, where the CLI has one for this use. */
+export function planLive(
+  definition: HarnessDefinition,
+  options: InvokeOptions,
+  { use = "oneOff", schema, host = hostFor(options.env) }: Planning,
+): Plan | undefined {
+  const { live } = definition;
+  if (!live?.modes[modeOf(options)] || !live.serves && use === "oneOff") return;
+  const request = requestFor(definition, options, schema, use);
+  if (live.serves?.(request, host) === false) return;
+  return plan(definition, request, options, host);
 }

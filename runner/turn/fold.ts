@@ -1,46 +1,51 @@
 import type { HarnessDefinition, Report } from "../../harnesses/definition.ts";
 import { defined } from "../../harnesses/shared/json.ts";
 import type { HarnessEvent, RunError, Usage } from "../../harnesses/types.ts";
-import { show } from "../errors.ts";
 import { Tail, TextBuffer } from "./text.ts";
 
 const MAX_WARNINGS = 100;
 const MAX_WARNING_LENGTH = 2000;
-const MAX_OPEN_CALLS = 1000;
 /** How much of the messages before the last a stopped run returns. */
 const EARLIER_CHARACTERS = 1024 * 1024;
+const REPLACED: RunError = { kind: "incomplete", message: "The CLI replaced the text so far" };
 
 export interface FoldOptions {
   plain?: HarnessDefinition["plain"];
   /** Which lines make `stdout`, in a structured run. */
   structured?: HarnessDefinition["structured"];
-  /** The tools that the mode allows, if it restricts them. */
-  tools?: readonly string[];
   emit(event: HarnessEvent): void;
-  /** Called when the run must be stopped. */
-  fatal(error: RunError): void;
 }
 
-/** Folds a turn's reports into the parts of its result, and passes on the public events. */
+/** Folds a turn's reports into its text, usage and warnings, and passes on the public events. */
 export class Fold {
-  done?: Extract<Report, { type: "done" }>;
-  sessionId?: string;
-  authSource?: string;
-  usage?: Usage;
-  calledTool = false;
-  readonly warnings = new Set<string>();
-
   readonly #options: FoldOptions;
-  readonly #calls = new Map<string, string>();
+  readonly #warnings = new Set<string>();
   readonly #earlier = new Tail(EARLIER_CHARACTERS);
   readonly #stdout = new TextBuffer();
   #current = new TextBuffer();
   #last = "";
   #lastBytes = 0;
+  /** The last message, unless a tool call followed it: then it was only a remark on the way. */
+  #answer = "";
+  #line = "";
   #finalLine = "";
+  #usage: Usage | undefined;
+  #calledTool = false;
 
   constructor(options: FoldOptions) {
     this.#options = options;
+  }
+
+  get warnings(): string[] {
+    return [...this.#warnings];
+  }
+
+  get usage(): Usage | undefined {
+    return this.#usage;
+  }
+
+  get calledTool(): boolean {
+    return this.#calledTool;
   }
 
   /** How much is held for the result. Text that is also in `stdout` counts once. */
@@ -51,7 +56,7 @@ export class Fold {
 
   /** The answer of a turn that finished. */
   get answer(): string {
-    return this.done?.text ?? (this.#current.toString() || this.#last);
+    return this.#current.toString() || this.#answer;
   }
 
   /** All that was written, for a turn that did not. */
@@ -68,17 +73,17 @@ export class Fold {
     return (pieces.join(separator) || this.answer) + (finished ? end : "");
   }
 
-  /** Takes a line of JSON, after its reports. `final` says that it ended the turn. */
-  line(line: string, final: boolean): void {
+  /** Takes a line of JSON, ahead of its reports. */
+  line(line: string): void {
     if (this.#options.structured === "events") this.#stdout.add(`${line}\n`);
-    else if (final) this.#finalLine = `${line}\n`;
+    else if (this.#options.structured) this.#line = `${line}\n`;
   }
 
   warn(message: string): void {
     if (message.length > MAX_WARNING_LENGTH) message = `${message.slice(0, MAX_WARNING_LENGTH)}…`;
-    if (this.warnings.size > MAX_WARNINGS || this.warnings.has(message)) return;
-    if (this.warnings.size === MAX_WARNINGS) message = "Further warnings were left out";
-    this.warnings.add(message);
+    if (this.#warnings.size > MAX_WARNINGS || this.#warnings.has(message)) return;
+    if (this.#warnings.size === MAX_WARNINGS) message = "Further warnings were left out";
+    this.#warnings.add(message);
     this.#options.emit({ type: "warning", message });
   }
 
@@ -86,60 +91,63 @@ export class Fold {
     const { emit } = this.#options;
     switch (report.type) {
       case "text":
-        if (!report.text) return;
-        this.#current.add(report.text);
-        return emit(report);
+        return this.#write(report.text);
       case "message":
         return this.#finishMessage(report.text);
       case "reasoning":
         return report.text ? emit(report) : undefined;
       case "tool_call":
         this.#finishMessage();
-        this.calledTool = true;
-        if (this.#calls.size >= MAX_OPEN_CALLS) {
-          this.#calls.delete(this.#calls.keys().next().value!);
-        }
-        this.#calls.set(report.id, report.name);
+        this.#answer = "";
+        this.#calledTool = true;
         return emit(report);
       case "tool_result":
-        return this.#toolResult(report);
-      case "offered": {
-        const extra = report.tools.filter((name) => this.#outsideMode(name));
-        return extra.length ? this.#breach(`offered the model ${extra.join(", ")}`) : undefined;
-      }
+        return emit(report);
       case "retry":
-        this.#current = new TextBuffer();
-        emit(defined(report));
+        this.#void(report);
         return this.warn(`Retried after: ${report.error.message}`);
-      case "usage": {
-        const usage = defined(report.usage);
-        // CLIs print 0 where they have no figure: for a failed request, or a model without a price.
-        if (!usage.costUsd) delete usage.costUsd;
-        if (!usage.inputTokens && !usage.outputTokens && !usage.costUsd) return;
-        this.usage = usage;
-        return emit({ type: "usage", usage });
-      }
+      case "usage":
+        return this.#count(defined(report.usage));
       case "warning":
         return this.warn(report.message);
-      case "session":
-        this.sessionId = report.id || this.sessionId;
-        this.authSource = report.authSource ?? this.authSource;
-        return;
-      case "fatal":
-        return this.#options.fatal(report.error);
       case "done":
-        // An answer that came only with the final event still reaches a consumer as text.
-        if (!report.error) this.#finishMessage(this.#last ? undefined : report.text);
-        this.done = report;
+        this.#finalLine = this.#line;
+        return report.error ? undefined : this.#finishAnswer(report.text);
     }
   }
 
-  #finishMessage(whole?: string): void {
+  #write(text: string): void {
+    if (!text) return;
+    this.#current.add(text);
+    this.#options.emit({ type: "text", text });
+  }
+
+  #void(retry: Extract<Report, { type: "retry" }>): void {
+    const voids = this.#current.toString().length;
+    this.#current = new TextBuffer();
+    this.#options.emit(defined({ ...retry, voids }));
+  }
+
+  #count(usage: Usage): void {
+    // CLIs print 0 where they have no figure: for a failed request, or a model without a price.
+    if (!usage.costUsd) delete usage.costUsd;
+    if (!usage.inputTokens && !usage.outputTokens && !usage.costUsd) return;
+    this.#usage = usage;
+    this.#options.emit({ type: "usage", usage });
+  }
+
+  /** Makes the text events of the message in hand add up to `whole`. */
+  #catchUp(whole: string): void {
     const streamed = this.#current.toString();
-    if (whole && whole.length > streamed.length && whole.startsWith(streamed)) {
-      this.add({ type: "text", text: whole.slice(streamed.length) });
-    }
-    const text = whole || streamed;
+    if (whole.startsWith(streamed)) return this.#write(whole.slice(streamed.length));
+    if (whole.trim() === streamed.trim()) return;
+    this.#void({ type: "retry", error: { ...REPLACED } });
+    this.#write(whole);
+  }
+
+  #finishMessage(whole?: string): void {
+    if (whole) this.#catchUp(whole);
+    const text = whole || this.#current.toString();
     if (!text) return;
     const { structured, plain } = this.#options;
     if (!structured && plain?.separator !== undefined) {
@@ -147,27 +155,17 @@ export class Fold {
     }
     if (this.#last) this.#earlier.add(`${this.#last}\n\n`);
     this.#last = text;
+    this.#answer = text;
     this.#lastBytes = this.#current.bytes;
     this.#current = new TextBuffer();
   }
 
-  #toolResult(report: Extract<Report, { type: "tool_result" }>): void {
-    const name = this.#calls.get(report.id);
-    this.#calls.delete(report.id);
-    const outside = name !== undefined && this.#outsideMode(name);
-    const denied = report.denied ?? (outside && report.isError);
-    const { id, output, isError } = report;
-    this.#options.emit({ type: "tool_result", id, output, isError, ...denied ? { denied } : {} });
-    if (denied) this.warn(`A call to ${name ?? "a tool"} was denied: ${show(output)}`);
-    else if (outside) this.#breach(`ran ${name}`);
-  }
-
-  #outsideMode(tool: string): boolean {
-    return this.#options.tools?.includes(tool) === false;
-  }
-
-  #breach(what: string): void {
-    const message = `The CLI ${what}, which this mode forbids; check it with "harnesses verify"`;
-    this.#options.fatal({ kind: "mode", message });
+  /** An answer that comes only with the final event still reaches a consumer as text. */
+  #finishAnswer(stated: string | undefined): void {
+    const isNew = this.#current.bytes > 0 || !this.#answer;
+    // The final event may join finished messages, or repeat one that came before a tool call.
+    const repeats = this.#last !== "" && stated?.endsWith(this.#last + this.#current);
+    this.#finishMessage(isNew && !repeats ? stated : undefined);
+    if (stated) this.#answer = stated;
   }
 }

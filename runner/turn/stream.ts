@@ -1,6 +1,6 @@
 import type { HarnessEvent, InvokeResult, Run } from "../../harnesses/types.ts";
 import { refuse } from "../errors.ts";
-import type { Sink } from "./turn.ts";
+import type { Sink } from "./events.ts";
 
 type Step = IteratorResult<HarnessEvent>;
 
@@ -26,8 +26,8 @@ function sizeOf(event: HarnessEvent): number {
 /** Runs `work`, and queues its events for one consumer. */
 export class EventStream implements Run, Sink {
   readonly result: Promise<InvokeResult>;
-  bytes = 0;
-  cancel?: () => void;
+  #bytes = 0;
+  #onLeave = () => {};
   #queue: { event: HarnessEvent; bytes: number }[] = [];
   #head = 0;
   #waiting: ((step: Step | Promise<Step>) => void)[] = [];
@@ -45,12 +45,20 @@ export class EventStream implements Run, Sink {
     });
   }
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  onLeave(action: () => void): void {
+    this.#onLeave = action;
+  }
+
   push(event: HarnessEvent): void {
     if (this.#left) return;
     const waiting = this.#waiting.shift();
     if (waiting) return waiting({ done: false, value: event });
     const bytes = sizeOf(event);
-    this.bytes += bytes;
+    this.#bytes += bytes;
     this.#queue.push({ event, bytes });
   }
 
@@ -62,8 +70,9 @@ export class EventStream implements Run, Sink {
       return: () => {
         this.#left = true;
         this.#queue = [];
-        this.#head = this.bytes = 0;
-        this.cancel?.();
+        this.#head = 0;
+        this.#bytes = 0;
+        this.#onLeave();
         return this.#finish();
       },
     };
@@ -74,7 +83,7 @@ export class EventStream implements Run, Sink {
       return this.#settled ? this.#finish() : new Promise((resolve) => this.#waiting.push(resolve));
     }
     const { event, bytes } = this.#queue[this.#head++];
-    this.bytes -= bytes;
+    this.#bytes -= bytes;
     if (this.#head * 2 >= this.#queue.length) {
       this.#queue = this.#queue.slice(this.#head);
       this.#head = 0;

@@ -1,180 +1,237 @@
-import type { Exit } from "../process/child.ts";
+import { setTimeout as delay } from "node:timers/promises";
 import type { HarnessDefinition, Report } from "../../harnesses/definition.ts";
-import { failure } from "../../harnesses/shared/failure.ts";
 import { defined } from "../../harnesses/shared/json.ts";
-import type { HarnessEvent, InvokeOptions, InvokeResult, RunError } from "../../harnesses/types.ts";
+import type { InvokeOptions, InvokeResult, RunError } from "../../harnesses/types.ts";
 import { show } from "../errors.ts";
-import { Fold } from "./fold.ts";
-import { ABORTED, Limits } from "./limits.ts";
 import { modeOf } from "../plan/options.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { SchemaCheck } from "../plan/schema.ts";
+import type { Exit } from "../process/child.ts";
+import { Background, COMMAND_WAIT_MS } from "./background.ts";
+import { Events, type Sink } from "./events.ts";
+import { Fold } from "./fold.ts";
+import { aborted, Limits } from "./limits.ts";
 import { Tail } from "./text.ts";
+import { type Done, exitFailure, explained, noFinalEvent, type Remains } from "./verdict.ts";
 
 const DEFAULT_MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
-const STDERR_CHARACTERS = 1024 * 1024;
-/** How long a CLI may take to exit after its final event. */
-const LINGER_MS = 1000;
+const DEFAULT_EXIT_GRACE_MS = 1000;
+export const STDERR_CHARACTERS = 1024 * 1024;
 const TOOL_MARKUP = /<(?:\w{1,20}:)?(?:invoke|function_calls)[\s>]/;
 
-/** Where a turn's events go. */
-export interface Sink {
-  push(event: HarnessEvent): void;
-  /** The size of the events that nobody has read yet. */
-  readonly bytes: number;
-  /** The turn sets this, and a consumer that leaves early calls it. */
-  cancel?: () => void;
-  /** Set by a consumer that would rather hold the CLI up than queue more. */
-  readonly backlog?: Promise<void>;
-}
+/** What a line of output was, when no parser knew it. */
+export type RawKind = "json" | "text" | "cutOff";
 
-/** One prompt, from the call to its result: what was heard, and why it ended. */
+/** One prompt, from the call to its result. It ends without deciding what becomes of a process. */
 export class Turn {
-  readonly fold: Fold;
-  readonly limits: Limits;
-  readonly stderr: Tail = new Tail(STDERR_CHARACTERS);
-  /** Resolves when there is nothing more to wait for. */
-  readonly over: Promise<void>;
-  /** Why we ended the turn. The first reason stands. */
-  stopped?: RunError;
-  /** How the process ended, if it did so by itself. */
-  exit?: Exit;
-  /** Whether the process stays for another turn, so that the final event ends this one. */
-  live = false;
-  schema?: SchemaCheck;
-
   readonly #definition: HarnessDefinition;
   readonly #options: InvokeOptions;
-  readonly #sink: Sink | undefined;
-  readonly #end: () => void;
+  readonly #events: Events;
+  readonly #fold: Fold;
+  readonly #limits: Limits;
+  readonly #stderr = new Tail(STDERR_CHARACTERS);
+  /** Aborted, with the error, once the caller or a limit wants the turn to end. */
+  readonly #interruption = new AbortController();
   #plan?: Plan;
-  #ended = false;
+  #schema?: SchemaCheck;
+  #background = new Background(false);
+  #session: { id?: string; authSource?: string } = {};
+  #remains: Omit<Remains, "stderr"> = {};
+  #done?: Done;
+  /** Why we failed the turn. The first reason stands. */
+  #stopped?: RunError;
   #idleMs?: number;
-  #stray = "";
-  #cutOff = false;
+  #isOver = false;
+  #onOver = () => {};
 
   constructor(definition: HarnessDefinition, options: InvokeOptions, sink?: Sink) {
     this.#definition = definition;
     this.#options = options;
-    this.#sink = sink;
-    const { promise, resolve } = Promise.withResolvers<void>();
-    this.over = promise;
-    this.#end = resolve;
-    this.fold = new Fold({
+    this.#events = new Events(options.onEvent, sink, () => this.interrupt(aborted()));
+    this.#fold = new Fold({
       plain: definition.parser ? definition.plain : { end: "" },
       structured: options.structured ? definition.structured ?? "events" : undefined,
-      tools: definition.modes[modeOf(options)]?.tools,
-      emit: sink ? (event) => sink.push(event) : () => {},
-      fatal: (error) => this.stop(error),
+      emit: (event) => this.#events.emit(event),
     });
-    this.limits = new Limits(options, (error) => this.interrupt(error));
-    if (sink) sink.cancel = () => this.interrupt({ ...ABORTED });
-    if (options.signal?.aborted) this.stop({ ...ABORTED });
+    this.#limits = new Limits(options, (error) => this.interrupt(error));
+    if (options.signal?.aborted) this.interrupt(aborted());
   }
 
-  /** Announces the process that will serve this turn. */
-  begin(plan: Plan, warnings: readonly string[] = []): void {
-    this.#plan = plan;
+  get signal(): AbortSignal {
+    return this.#interruption.signal;
+  }
+
+  get stopped(): RunError | undefined {
+    return this.#stopped;
+  }
+
+  get calledTool(): boolean {
+    return this.#fold.calledTool;
+  }
+
+  get heardModel(): boolean {
+    return this.#fold.calledTool || this.#fold.written !== "";
+  }
+
+  /** Whether the model has given an answer that it may yet follow up. */
+  get isWaiting(): boolean {
+    return this.#done !== undefined && !this.#isOver;
+  }
+
+  get awaitsCommands(): boolean {
+    return this.#done !== undefined && !this.failure && this.#background.awaitsCommands;
+  }
+
+  /** Whether the CLI said that a new process may do better, and that would repeat nothing. */
+  get mayTryAgain(): boolean {
+    return this.#done?.again === true && !this.#stopped && !this.#fold.calledTool;
+  }
+
+  /** Why the CLI has not answered, as things stand. */
+  get failure(): RunError | undefined {
+    const done = this.#done;
+    const known = this.#stopped ?? done?.error;
+    if (known) return known;
+    const remains = { ...this.#remains, stderr: this.#stderr.toString() };
+    const failed = exitFailure(remains, done);
+    if (failed || !this.#definition.parser && !this.#plan?.live) return failed;
+    if (!done) return noFinalEvent(remains);
+    if (done.output === undefined && !/\S/.test(this.#fold.answer)) {
+      return { kind: "incomplete", message: "The turn ended without an answer" };
+    }
+    return this.#background.failure;
+  }
+
+  /** Announces the process that will serve this turn, and the check for its answer. */
+  begin(plan: Plan, schema?: SchemaCheck): void {
     const { command, args } = plan.invocation;
-    this.#sink?.push({ type: "start", harness: this.#definition.id, command, args });
-    for (const warning of [...plan.warnings, ...warnings]) this.fold.warn(warning);
-    this.limits.watchIdle(this.#options.idleTimeoutMs);
+    if (!this.#plan) {
+      this.#events.emit({ type: "start", harness: plan.definition.id, command, args });
+    }
+    this.#plan = plan;
+    this.#schema = schema;
+    this.#background = new Background(plan.request.use === "conversation");
+    for (const warning of plan.warnings) this.warn(warning);
+    this.#limits.watchIdle(this.#options.idleTimeoutMs);
   }
 
-  end(): void {
-    this.#ended = true;
-    this.limits.clear();
-    this.#end();
+  /** Calls back as soon as there is nothing more to hear. */
+  onOver(callback: () => void): void {
+    this.#onOver = callback;
+    if (this.#isOver) callback();
   }
 
   /** Fails the turn, even one whose CLI has finished. */
   stop(error: RunError): void {
-    if (!this.stopped) this.#idleMs = this.limits.silentMs;
-    this.stopped ??= error;
-    this.end();
+    if (!this.#stopped) this.#idleMs = this.#limits.silentMs;
+    this.#stopped ??= error;
+    this.#interruption.abort(error);
+    this.#end();
   }
 
-  /** Stops the turn, unless its outcome is already known. */
+  /** Stops the turn or, once its outcome is known, only cuts short what it waits for. */
   interrupt(error: RunError): void {
-    if (this.#ended || this.fold.done) this.end();
-    else this.stop(error);
+    const isKnown = this.#isOver || this.#done && !this.#background.awaitsSubagents;
+    if (!isKnown) return this.stop(error);
+    this.#background.giveUpOnCommands();
+    this.#interruption.abort(error);
+    this.#end();
   }
 
-  exited(status: Exit): void {
-    if (!this.#ended) this.exit = status;
-    this.end();
+  /** Voids a failed attempt, and waits before the next. */
+  async tryAgain(delayMs: number): Promise<void> {
+    this.report({ type: "retry", error: this.failure!, delayMs });
+    this.#done = undefined;
+    this.#remains = {};
+    this.#session = {};
+    this.#isOver = false;
+    this.#onOver = () => {};
+    await delay(delayMs, undefined, { signal: this.signal })
+      .catch(() => this.stop(this.signal.reason));
+  }
+
+  warn(message: string): void {
+    this.#fold.warn(message);
   }
 
   report(report: Report): void {
-    if (this.stopped?.kind === "output_limit") return;
-    const { type } = report;
-    if (this.fold.done && !this.#ended && (type === "text" || type === "tool_call")) {
-      // The CLI went on by itself, as it may when a background task finishes.
-      this.fold.done = undefined;
-      this.limits.cancel("linger");
+    if (this.#stopped?.kind === "output_limit") return;
+    // A CLI may go on without saying so, as after a hook's turn.
+    if (report.type === "text" || report.type === "tool_call") this.#goOn();
+    this.#fold.add(report);
+    switch (report.type) {
+      case "retry":
+        return this.#limits.retried(report.error);
+      case "message":
+      case "tool_call":
+        return this.#limits.recovered();
+      case "text":
+        return this.#limits.wrote();
+      case "session":
+        this.#session = { id: report.id, authSource: report.authSource };
+        return;
+      case "unprompted":
+        return this.#goOn();
+      case "background":
+        this.#background.update(report.tasks);
+        return this.#settle();
+      case "done":
+        this.#done = report;
+        this.#checkSize();
+        return this.#settle();
     }
-    this.fold.add(report);
-    if (type === "retry") this.limits.retried(report.error);
-    else if (type === "message" || type === "tool_call") this.limits.recovered();
-    else if (type === "text") this.limits.wrote();
-    else if (type === "done" && this.live) this.end();
-    else if (type === "done") this.limits.after("linger", LINGER_MS, () => this.end());
   }
 
-  /** Takes a line that the parser does not know. `cutOff` says that it is JSON that stops short. */
-  raw(line: string, isJson: boolean, cutOff: boolean): void {
-    this.#sink?.push({ type: "raw", line });
-    if (isJson) return;
-    this.#cutOff = cutOff;
-    this.#stray = line.slice(0, 2000);
-    if (!cutOff) this.fold.warn(`The CLI printed a line that is not an event: ${show(line)}`);
+  /** Takes a line of JSON, ahead of its reports. */
+  line(line: string): void {
+    if (this.#stopped?.kind !== "output_limit") this.#fold.line(line);
+  }
+
+  raw(line: string, kind: RawKind): void {
+    if (this.#stopped?.kind === "output_limit") return;
+    this.#events.emit({ type: "raw", line });
+    if (kind === "json") return;
+    this.#remains.stray = line.slice(0, 2000);
+    this.#remains.cutOff = kind === "cutOff";
+    if (kind === "text") this.warn(`The CLI printed a line that is not an event: ${show(line)}`);
+  }
+
+  stderr(text: string): void {
+    this.#stderr.add(text);
+  }
+
+  /** Notes a chunk of output. A retry notice is output without progress. */
+  heard(progress: boolean): void {
+    this.#limits.heard(progress);
+    this.#checkSize();
+  }
+
+  exited(exit: Exit): void {
+    if (!this.#isOver) this.#remains.exit = exit;
+    this.#end();
   }
 
   /** What to wait for before reading more. Once the turn is over, nothing holds its output back. */
   get backlog(): Promise<void> | undefined {
-    const backlog = this.#ended ? undefined : this.#sink?.backlog;
-    return backlog && this.limits.excuse(Promise.race([backlog, this.over]));
+    const backlog = this.#isOver ? undefined : this.#events.backlog;
+    return backlog && this.#limits.excuse(backlog);
   }
 
-  checkSize(): void {
-    const limit = this.#options.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES;
-    if (this.fold.keptBytes + (this.#sink?.bytes ?? 0) <= limit) return;
-    const message = `The run's output passed ${limit} bytes; raise maxOutputBytes to keep more`;
-    this.stop({ kind: "output_limit", message });
-  }
-
-  #failure(): RunError | undefined {
-    if (this.stopped) return this.stopped;
-    const { exit, fold: { done } } = this;
-    if (done?.error) return done.error;
-    if (exit?.signal) return { kind: "failed", message: `The CLI was killed by ${exit.signal}` };
-    if (exit && exit.code !== 0 && !done?.recovered) {
-      const said = this.stderr.toString().trim().slice(-2000) || this.#stray;
-      return failure(said || `The CLI exited with ${exit.code} and gave no reason`);
-    }
-    if (!this.#definition.parser) return;
-    if (!done) {
-      const said = this.stderr.toString().trim().slice(-2000);
-      const what = this.#cutOff ? "its last line was cut off" : "it ended with no final event";
-      const message = `The CLI gave incomplete output: ${what}${said ? `. It said: ${said}` : ""}`;
-      return { kind: "incomplete", message };
-    }
-    if (done.output === undefined && !/\S/.test(this.fold.answer)) {
-      return { kind: "incomplete", message: "The turn ended without an answer" };
-    }
+  /** Stops the clocks. `result` does that too, and a turn that gives none must. */
+  [Symbol.dispose](): void {
+    this.#limits.clear();
   }
 
   async result(): Promise<InvokeResult> {
-    this.end();
-    const { fold, exit, stopped } = this;
-    let error = this.#failure();
+    this.#limits.clear();
+    const [fold, stopped, { exit }] = [this.#fold, this.#stopped, this.#remains];
+    let error = this.failure;
     const finished = !error;
     const text = finished ? fold.answer : fold.written;
-    const checked = finished ? await this.schema?.check(text, fold.done?.output) : undefined;
+    if (finished && this.#background.warning) this.warn(this.#background.warning);
+    this.#events.rethrow();
+    const checked = finished ? await this.#schema?.check(text, this.#done?.output) : undefined;
     if (checked?.problem) error = { kind: "schema", message: checked.problem };
-    if (error?.kind === "auth" && fold.authSource) {
-      error = { ...error, message: `${error.message} (credentials from ${fold.authSource})` };
-    }
     const timedOut = stopped?.kind === "timeout";
     const aborted = stopped?.kind === "aborted";
     const signal = !stopped && !finished && exit?.signal || undefined;
@@ -184,7 +241,7 @@ export class Turn {
       command: this.#options.binary ?? this.#definition.binary,
       args: this.#plan?.invocation.args ?? [],
       stdout: fold.stdout(finished),
-      stderr: this.stderr.toString(),
+      stderr: this.#stderr.toString(),
       exitCode: timedOut || aborted || signal ? null : error ? own : 0,
       signal,
       timedOut,
@@ -192,13 +249,50 @@ export class Turn {
       idleMs: timedOut || aborted ? this.#idleMs : undefined,
       toolCallsAsText: modeOf(this.#options) === "advisor" && TOOL_MARKUP.test(text) || undefined,
       text,
-      error,
-      warnings: [...fold.warnings],
-      sessionId: fold.sessionId,
-      authSource: fold.authSource,
+      error: error && explained(error, this.#definition, this.#session.authSource),
+      warnings: fold.warnings,
+      sessionId: this.#session.id,
+      authSource: this.#session.authSource,
       usage: fold.usage,
       output: checked?.value,
-      durationMs: Math.round(performance.now() - this.limits.began),
+      durationMs: this.#limits.elapsedMs,
     });
+  }
+
+  /** Takes back the final event, since the model has more to say. */
+  #goOn(): void {
+    if (!this.isWaiting) return;
+    this.#done = undefined;
+    this.#limits.cancel("exit");
+  }
+
+  /** After the final event: waits for the background, then for the exit of a process that will. */
+  #settle(): void {
+    if (!this.#done) return;
+    const background = this.#background;
+    this.#limits.cancel("exit");
+    if (!this.#done.error && (background.awaitsSubagents || background.awaitsCommands)) {
+      return this.#limits.once("commands", COMMAND_WAIT_MS, () => {
+        background.giveUpOnCommands();
+        this.#settle();
+      });
+    }
+    if (this.#isOver || this.#plan?.live || !background.isEmpty) return this.#end();
+    const graceMs = this.#definition.exitGraceMs ?? DEFAULT_EXIT_GRACE_MS;
+    this.#limits.after("exit", graceMs, () => this.#end());
+  }
+
+  #end(): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#limits.rest();
+    this.#onOver();
+  }
+
+  #checkSize(): void {
+    const limit = this.#options.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES;
+    if (this.#fold.keptBytes + this.#events.unreadBytes <= limit) return;
+    const message = `The run's output passed ${limit} bytes; raise maxOutputBytes to keep more`;
+    this.stop({ kind: "output_limit", message });
   }
 }
