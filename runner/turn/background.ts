@@ -39,14 +39,14 @@ export class Background {
 
   /** Why an answer that was given now would not be whole. */
   get failure(): RunError | undefined {
-    if (!this.awaitsSubagents) return;
+    if (!this.awaitsSubagents) return undefined;
     const message = `The CLI ended before its subagent had finished: ${this.#named("subagent")}`;
     return { kind: "incomplete", message };
   }
 
   get warning(): string | undefined {
     const names = this.#named("command");
-    if (this.#commandsGoOn || !names) return;
+    if (this.#commandsGoOn || !names) return undefined;
     return `A background command was not seen to finish: ${names}`;
   }
 
