@@ -122,7 +122,9 @@ export const floors: Record<string, Trial> = {
       request: { subtype: "initialize" },
     });
     await settle();
-    const message = JSON.parse(definition.stdin!({ prompt: PROMPT, images: [] }, request));
+    const message = JSON.parse(
+      definition.stdin!({ prompt: PROMPT, images: [] }, request, hostFor({})),
+    );
     return await timed(() => claude.ask(message, '"type":"result"'));
   },
 

@@ -57,6 +57,7 @@ const mode = shape({
 const dialect = {
   modes: shape(each(mode, "advisor", "readOnly", "agent")),
   format: list,
+  exitGraceMs: is((value) => Number.isFinite(value) && Number(value) >= 0, "milliseconds"),
   flags: shape(each(flag, "model", "effort", "system", "schema", "addDirs", "resume", "images")),
   ...each(fn, "prepare", "parser"),
 };
@@ -69,7 +70,6 @@ const definition = shape(
     ...each(boolean, "probeVersion", "streamsText"),
     ...each(list, "versionArgs", "helpers", "services", "limits"),
     ...each(fn, "native", "stdin", "vet", "takesSchema", "rig"),
-    exitGraceMs: is((value) => Number.isFinite(value) && Number(value) >= 0, "milliseconds"),
     provenVersion: version,
     env,
     prompt: flag,

@@ -233,8 +233,10 @@ export interface LiveDialect extends Dialect {
   parser(report: (report: Report) => void, request: Request, host: Host): LiveParser;
   /** Whether to use this protocol. By default, for all but a one-off run. */
   serves?(request: Request, host: Host): boolean;
+  /** Takes the place of the definition's `exitGraceMs`. */
+  exitGraceMs?: number;
   /** Takes the place of the definition's `vet`. */
-  vet?(prompt: string, request: Request, host: Host): Vetting;
+  vet?(prompt: string, request: Request, host: Host, images: readonly Image[]): Vetting;
 }
 
 /** How a CLI lists its models. */
@@ -292,9 +294,9 @@ export interface HarnessDefinition extends Dialect {
   /** The last arguments. If they hold `{value}` or `{file}`, the prompt goes there, not on stdin. */
   prompt?: Flag;
   /** Encodes what goes on stdin. The prompt itself by default. */
-  stdin?(message: Message, request: Request): string;
+  stdin?(message: Message, request: Request, host: Host): string;
   /** Keeps a prompt from being run as a command or attaching files. */
-  vet?(prompt: string, request: Request, host: Host): Vetting;
+  vet?(prompt: string, request: Request, host: Host, images: readonly Image[]): Vetting;
   /** Whether the `schema` flag takes this schema. Others are asked for in the prompt. */
   takesSchema?(schema: JsonSchema): boolean;
   /** Makes the parser for one process. Without it, all of stdout is the answer. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { ended, machine } from "./support/host.ts";
+import { ended, machine, moduleUrl } from "./support/host.ts";
 import { clientTest, connect } from "./support/mcp.ts";
-import { apiError, brood, delta, final, say, sleeper } from "./support/stand_in.ts";
+import { apiError, brood, delta, final, posixTest, say, sleeper } from "./support/stand_in.ts";
 
 const LONG = "a😀".repeat(15_000);
 
@@ -159,4 +159,13 @@ clientTest("a closed stdin stops the runs, and stdout held only the protocol", a
   const { code, stdout } = await ended(server);
   assert.deepEqual([code, await child.count()], [0, 0]);
   for (const line of stdout.trim().split("\n")) assert.equal(JSON.parse(line).jsonrpc, "2.0");
+});
+
+posixTest("a server whose signal is already aborted returns with stdin still open", async () => {
+  using home = machine();
+  const source = `const { serve } = await import("${moduleUrl("mcp.ts")}");
+    await serve({ signal: AbortSignal.abort() });`;
+  const host = home.host(source, { stdin: "piped" });
+  assert.equal((await ended(host)).code, 0);
+  await host.stdin.close();
 });

@@ -62,3 +62,16 @@ posixTest("fallback moves on only from what another CLI may not share", async ()
   assert.equal((await ask(["signed-out", "missing"])).error.kind, "auth");
   await assert.rejects(ask(["missing", "missing"]), { reason: "not_installed" });
 });
+
+posixTest("fallback passes over a CLI that is too old, or that refuses this prompt", async () => {
+  using dir = tempDir();
+  const binary = dir.program("old", "cat", "1.0.0");
+  add("too-old", "", { binary, modes: { advisor: { args: [], minVersion: "2.0.0" } } });
+  add("picky", "", { vet: () => ({ refusal: "takes no x" }) });
+  const ask = (...ids) => fallback(ids, "x", { cwd: dir.path });
+  const found = await ask("too-old", "picky", "good");
+  assert.equal(found.text, "ok");
+  assert.match(found.warnings.join("|"), /too-old failed \(mode\).*\|Harness picky takes no x/);
+  assert.deepEqual((await ask("good", "picky")).warnings, []);
+  await assert.rejects(ask("missing", "picky"), { reason: "refused", message: /takes no x/ });
+});

@@ -170,7 +170,9 @@ export class Connection {
       // A CLI with work in the background would wait for that.
       const isFree = this.#tasks.length === 0 && !this.#unprompted;
       child.closeStdin();
-      const ms = isFree ? this.plan.definition.exitGraceMs ?? EXIT_GRACE_MS : EXIT_GRACE_MS;
+      const { live, exitGraceMs = EXIT_GRACE_MS } = this.plan.definition;
+      const graceMs = live?.exitGraceMs ?? exitGraceMs;
+      const ms = isFree ? graceMs : Math.min(graceMs, EXIT_GRACE_MS);
       await waitFor(this.ended, { ms, signal });
     } else if (this.#protocol.discard) {
       const discarded = new Promise<void>((done) =>

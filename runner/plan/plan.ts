@@ -86,10 +86,10 @@ export function draft(
     prompt += "\n\nAnswer with one JSON value and nothing else. It must match this JSON Schema:\n" +
       JSON.stringify(said.schema);
   }
-  const vetter = live && definition.live?.vet ? definition.live : definition;
-  const vetting = vetter.vet?.(prompt, request, host) ?? {};
-  if (vetting.refusal) refuse(`Harness ${definition.id} ${vetting.refusal}`);
   const images = said.images?.map(readImage) ?? [];
+  const vetter = live && definition.live?.vet ? definition.live : definition;
+  const vetting = vetter.vet?.(prompt, request, host, images) ?? {};
+  if (vetting.refusal) refuse(`Harness ${definition.id} ${vetting.refusal}`);
   return { prompt: vetting.prompt ?? prompt, images, warnings: vetting.warnings ?? [] };
 }
 
@@ -128,7 +128,7 @@ export function plan(
   ];
   const invocation: Invocation = { command: options.binary ?? definition.binary, args };
   if (message) {
-    const text = definition.stdin?.(message, request) ?? message.prompt;
+    const text = definition.stdin?.(message, request, host) ?? message.prompt;
     args.push(...expand.args(definition.prompt, text, "prompt"));
     if (!expand.tookValue) invocation.stdin = text;
   }

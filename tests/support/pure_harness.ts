@@ -42,11 +42,12 @@ export interface Listener<P> {
 }
 
 export function listen<P extends Parser>(
-  dialect: { parser?(report: (report: Report) => void, request: Request): P },
+  dialect: { parser?(report: (report: Report) => void, request: Request, host: Host): P },
   more?: Partial<Request>,
+  host: Host = hostWith(),
 ): Listener<P> {
   const reports: Report[] = [];
-  const parser = dialect.parser!((report) => reports.push(report), request(more));
+  const parser = dialect.parser!((report) => reports.push(report), request(more), host);
   return {
     parser,
     feed: (...lines) =>
