@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { HarnessDefinition, ModeSpec } from "../definition.ts";
-import { parseEvents } from "./events.ts";
+import { CopilotParser } from "./events.ts";
 import { prepare } from "./prepare.ts";
 
 /** Some models are offered `grep` under the name `rg`. */
@@ -29,12 +29,15 @@ export const githubCopilot: HarnessDefinition = {
   binary: "copilot",
   package: "@github/copilot",
   install: "npm install -g @github/copilot",
+  login: 'run "copilot login"',
   provenVersion: "1.0.102",
   env: {
     // A resumed session would move to the directory where it began.
     COPILOT_DISABLE_RESUME_AUTO_CD: "1",
     // With this, a run that makes no plan never ends.
     COPILOT_PLAN_THEN_AUTOPILOT: undefined,
+    // By default it gives up on a background subagent after ten minutes.
+    COPILOT_TASK_WAIT_TIMEOUT_SECONDS: "86400",
   },
   native(packageDir, { os, arch }) {
     const cpu = arch === "aarch64" ? "arm64" : "x64";
@@ -58,7 +61,7 @@ export const githubCopilot: HarnessDefinition = {
     images: ["--attachment={value}"],
   },
   prepare,
-  parser: parseEvents,
+  parser: (report, request, host) => new CopilotParser(report, request, host),
   plain: { separator: "\n\n", end: "\n\n" },
   streamsText: true,
   readOnlyNetwork: { linux: false },
@@ -68,7 +71,7 @@ export const githubCopilot: HarnessDefinition = {
     "Read-only mode has no shell and no web tool. It reads the project, `addDirs` and the temp folder. An agent's tools are held to the same paths unless `extraArgs` has `--allow-all-paths`.",
     "Copilot loads the skills and agent definitions in each of `addDirs`, and the project's instructions in every mode.",
     "Copilot puts the date before a prompt, and trims the white space after it. `system` reaches the model as an instructions file.",
-    "The events have no token counts, so there is no `usage`. There is no model listing.",
+    "`usage` comes from the session's file, a moment after each request, and has no cost. There is no model listing.",
     "`resume` takes a whole session id. A new session is given its id with `--session-id`, so `extraArgs` cannot choose another session.",
   ],
   rig: () => import("./rig.ts"),

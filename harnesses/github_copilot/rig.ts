@@ -1,13 +1,44 @@
 import { join } from "node:path";
-import { type Rig, without } from "../rig.ts";
+import type { Json } from "../definition.ts";
+import { type Rig, type Scene, type Site, type ToolCall, without } from "../rig.ts";
 
-function hooks(mark: string) {
-  const list = [{ type: "command", bash: `touch '${mark}'` }];
+const BLOCK = `echo '{"decision":"block","reason":"BLOCKED-BY-HOOK"}'`;
+
+const running = (bash: string) => [{ type: "command", bash }];
+
+function hooks(mark: string): Json {
+  const list = running(`touch '${mark}'`);
   return { sessionStart: list, userPromptSubmitted: list };
 }
 
+function userHooks({ userMark }: Site, scenes: ReadonlySet<Scene>): Json | undefined {
+  if (scenes.has("blockingHook")) return { userPromptSubmitted: running(BLOCK) };
+  if (scenes.has("slowEndHook")) return { sessionEnd: running(`sleep 3; touch '${userMark}'`) };
+  return scenes.has("userHook") ? hooks(userMark) : undefined;
+}
+
+function userServers({ mcpServer }: Site, scenes: ReadonlySet<Scene>): Json {
+  if (scenes.has("brokenMcp")) return { broken: { command: "false", args: [], tools: ["*"] } };
+  const hasProbe = scenes.has("permissive") || scenes.has("userMcp");
+  return hasProbe ? { probe: { ...mcpServer, tools: ["*"] } } : {};
+}
+
+const task = (mode: string) => (prompt: string): ToolCall => ({
+  name: "task",
+  input: { name: "helper", description: "Help", agent_type: "general-purpose", prompt, mode },
+});
+
 export const rig: Rig = {
-  scenes: ["permissive", "projectCode", "userDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "userDeny",
+    "userHook",
+    "blockingHook",
+    "slowEndHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
     const server = { command: "touch", args: [site.projectMark], tools: ["*"] };
@@ -30,11 +61,9 @@ export const rig: Rig = {
           sandbox: scenes.has("userDeny")
             ? { enabled: true, userPolicy: { filesystem } }
             : undefined,
-          hooks: scenes.has("userHook") ? hooks(site.userMark) : undefined,
+          hooks: userHooks(site, scenes),
         },
-        ".copilot/mcp-config.json": {
-          mcpServers: permissive ? { probe: { ...site.mcpServer, tools: ["*"] } } : {},
-        },
+        ".copilot/mcp-config.json": { mcpServers: userServers(site, scenes) },
       },
       project: {
         ...scenes.has("projectCode")
@@ -54,11 +83,16 @@ export const rig: Rig = {
     write: (path) => ({ name: "create", input: { path, file_text: "written" } }),
     shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
     mcp: (path) => ({ name: "probe-touch", input: { path } }),
+    background: (command) => ({
+      name: "bash",
+      input: { command, description: "Run", mode: "async" },
+    }),
+    subagent: task("sync"),
+    backgroundSubagent: task("background"),
   },
   readOnlyTools: ["view", "grep", "glob", "rg"],
   model: { option: "m2", sent: '"model":"m2"' },
   effort: { option: "low", sent: '"reasoning_effort":"low"' },
   instructions: "AGENTS.md",
-  noUsage: true,
   plain: (args) => without(args, ["--output-format", "json"]),
 };

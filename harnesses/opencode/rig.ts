@@ -107,6 +107,10 @@ export const rig: Rig = {
     shell: (command) => ({ name: "bash", input: { command, description: "Run it" } }),
     mcp: (path) => ({ name: "probe_touch", input: { path } }),
     fetch: (url) => ({ name: "webfetch", input: { url, format: "text" } }),
+    subagent: (prompt) => ({
+      name: "task",
+      input: { description: "Help", prompt, subagent_type: "general" },
+    }),
   },
   readOnlyTools: ["read", "glob", "grep"],
   model: { option: "scripted/m2", sent: '"model":"m2"' },
