@@ -40,7 +40,8 @@ export function show(value: unknown): string {
   if (typeof value === "string") {
     return JSON.stringify(value.length > 200 ? `${value.slice(0, 200)}…` : value);
   }
-  return Deno.inspect(value, { depth: 0, iterableLimit: 3, strAbbreviateSize: 40 });
+  const { inspect } = process.getBuiltinModule("node:util");
+  return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 40 });
 }
 
 export function messageOf(error: unknown): string {

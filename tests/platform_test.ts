@@ -20,7 +20,7 @@ Deno.test("a reused pid is not taken for a member", () => {
     10,
     11,
   ]);
-  tree.reaped = true;
+  tree.reap();
   assert.deepEqual(pids(tree.members([info(11, 1, 11)])), [11]);
   const later = { start: "b" };
   assert.deepEqual(tree.members([info(10, 1, 10, later), info(11, 1, 11, later)]), []);
@@ -32,7 +32,7 @@ Deno.test("a process that outlives SIGKILL fails the cleanup", async () => {
   const signal = (targets, name) => void sent.add(`${name} ${targets}`);
   const sweep = new Sweeper({ scan: () => [info(10, 1, 10)], signal }, 20).sweep(treeOf(10), false);
   await assert.rejects(sweep, { reason: "cleanup", message: /p \(pid 10\) outlived SIGKILL/ });
-  assert.deepEqual([...sent], ["SIGTERM -10", "SIGKILL -10"]);
+  assert.deepEqual([...sent], ["SIGTERM -10", "SIGKILL -10,10"]);
 });
 
 Deno.test("a process table that cannot be read fails the cleanup", async () => {
@@ -54,7 +54,10 @@ posixTest("on macOS, ps finds the run by mark and ancestry, and zombies do not c
   );
   const ps = dir.program("ps", `echo "$*" > ${dir.at("args")}; cat ${dir.at("table")}`);
   const sent = [];
-  const signal = (targets, name) => (sent.push([name, targets.sort()]), dir.write("table", zombie));
+  const signal = (targets, name) => {
+    sent.push([name, targets.sort()]);
+    dir.write("table", zombie);
+  };
   await new Sweeper({ scan: psScan("darwin", ps), signal }).sweep(treeOf(500), false);
   assert.deepEqual(sent, [["SIGTERM", [-500, 501, 502]]]);
   assert.match(dir.read("args"), /^-A -E -ww /);

@@ -1,15 +1,18 @@
 // The runner's reads of the user's files: on a definition's behalf, and for attachments.
-import { resolve } from "node:path";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import type { Host, Image } from "../../harnesses/definition.ts";
 import type { Environment } from "../../harnesses/types.ts";
 import { codeOf, messageOf, refuse, show } from "../errors.ts";
 import { childEnv } from "../process/environment.ts";
+import { resolvePath } from "../process/resolve.ts";
 import { allowed, demand } from "../runtime/permissions.ts";
+import { OS } from "../runtime/system.ts";
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const MISSING = ["ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP", "EINVAL"];
+const QUIETLY = { throwIfNoEntry: false };
 
-export const HOME_VARIABLE: string = Deno.build.os === "windows" ? "USERPROFILE" : "HOME";
+export const HOME_VARIABLE: string = OS === "windows" ? "USERPROFILE" : "HOME";
 
 /** Reads `path`. A file that is there and cannot be read is an error, as it may hold a deny rule. */
 function attempt<T>(path: string, read: () => T): T | undefined {
@@ -17,16 +20,16 @@ function attempt<T>(path: string, read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof Deno.errors.NotFound || MISSING.includes(codeOf(error) ?? "")) return;
+    if (MISSING.includes(codeOf(error) ?? "")) return;
     refuse(`Cannot read ${show(path)}: ${messageOf(error)}`);
   }
 }
 
 function readBytes(path: string): Uint8Array | undefined {
-  const info = attempt(path, () => Deno.statSync(path));
-  if (!info?.isFile) return;
+  const info = attempt(path, () => statSync(path, QUIETLY));
+  if (!info?.isFile()) return;
   if (info.size > MAX_FILE_BYTES) refuse(`Cannot read ${show(path)}: it is over 32 MiB`);
-  return attempt(path, () => Deno.readFileSync(path));
+  return attempt(path, () => readFileSync(path));
 }
 
 export function hostFor(env: Environment | undefined): Host {
@@ -37,8 +40,8 @@ export function hostFor(env: Environment | undefined): Host {
       const bytes = readBytes(path);
       return bytes && new TextDecoder().decode(bytes);
     },
-    list: (path) => attempt(path, () => [...Deno.readDirSync(path)].map(({ name }) => name)) ?? [],
-    realPath: (path) => attempt(path, () => Deno.realPathSync(path)),
+    list: (path) => attempt(path, () => readdirSync(path)) ?? [],
+    realPath: (path) => attempt(path, () => realpathSync.native(path)),
   };
 }
 
@@ -50,7 +53,7 @@ const IMAGE_TYPES: Readonly<Record<string, RegExp>> = {
 };
 
 export function readImage(given: string): Image {
-  const path = resolve(given);
+  const path = resolvePath(given);
   const bytes = Buffer.from(
     readBytes(path) ?? refuse(`Cannot attach ${show(given)}: there is no such file`),
   );
@@ -62,8 +65,8 @@ export function readImage(given: string): Image {
 
 /** Resolves a folder to read. Where Deno may not look at it, the CLI is left to. */
 export function checkedDir(given: string): string {
-  const path = resolve(given);
-  if (allowed("read", path) && !attempt(path, () => Deno.statSync(path))?.isDirectory) {
+  const path = resolvePath(given);
+  if (allowed("read", path) && !attempt(path, () => statSync(path))?.isDirectory()) {
     refuse(`Option addDirs names ${show(given)}, which is not a directory`);
   }
   return path;

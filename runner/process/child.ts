@@ -1,11 +1,16 @@
 import type { Environment } from "../../harnesses/types.ts";
-import { MARK_VARIABLE, spawnEnv } from "./environment.ts";
+import { explained, spawn } from "../runtime/spawn.ts";
+import type { Exit, Spawned } from "../runtime/spawned.ts";
+import { OS } from "../runtime/system.ts";
+import { MARK_VARIABLE } from "./environment.ts";
 import { Pipe } from "./pipe.ts";
-import { type Platform, platform } from "./platform.ts";
+import { type Platform, platform, type Watch } from "./platform.ts";
 import { writeScratch } from "./scratch.ts";
 import type { ProcessInfo } from "./table.ts";
 import { Tree } from "./tree.ts";
 import { type Lease, lease } from "./watchdog.ts";
+
+export type { Exit };
 
 export interface Command {
   program: string;
@@ -20,89 +25,99 @@ export interface Command {
   services?: readonly string[];
 }
 
-/** How a process ended. A signal gives the code that a shell would. */
-export interface Exit {
-  code: number;
-  signal: string | null;
-  success: boolean;
-}
-
 export interface ChildListener {
-  /** Reading pauses while a promise that this returns is pending. */
+  /** Reading pauses while a promise that this returns is pending, until the child is stopped. */
   stdout(bytes: Uint8Array): void | Promise<void>;
   stderr(bytes: Uint8Array): void;
   exit(status: Exit): void;
 }
 
+/** The children that do not hold the host, and that no watchdog would clean up after it. */
+const unguarded = new Set<Child>();
+
+function endUnguarded(): void {
+  for (const child of [...unguarded]) {
+    child.stop(false).finally(() => child.release()).catch(() => {});
+  }
+}
+
+function setUnguarded(child: Child, on: boolean): void {
+  const before = unguarded.size;
+  if (on) unguarded.add(child);
+  else unguarded.delete(child);
+  if (before === 0 && unguarded.size > 0) process.on("beforeExit", endUnguarded);
+  if (before > 0 && unguarded.size === 0) process.off("beforeExit", endUnguarded);
+}
+
 /** A process with all that it starts, its pipes and its files. */
 export class Child {
   readonly #platform: Platform = platform();
-  readonly #lease: Lease = lease();
+  readonly #lease: Lease;
   readonly #removeFiles: () => void = () => {};
+  readonly #process: Spawned;
   readonly #tree: Tree;
-  readonly #process: Deno.ChildProcess;
-  readonly #stdin: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #watch: Watch;
   readonly #pipes: Pipe[];
   readonly #exited: Promise<void>;
   #survivors: ProcessInfo[] = [];
+  #stops = 0;
+  #released = false;
 
   /** Spawns the command. When that fails, `undo` gets the cleanup to wait for, and this throws. */
   constructor(command: Command, listener: ChildListener, undo: (cleanup: Promise<void>) => void) {
-    const { mark } = this.#lease;
-    let process: Deno.ChildProcess;
+    let claim: Lease | undefined;
     try {
+      this.#lease = claim = lease(command.services);
       this.#removeFiles = writeScratch(command);
-      process = new Deno.Command(command.program, {
-        args: [...command.args],
+      this.#process = spawn(command.program, {
+        args: command.args,
         cwd: command.cwd,
-        ...spawnEnv({ ...command.env, [MARK_VARIABLE]: mark }),
+        env: { ...command.env, [MARK_VARIABLE]: claim.mark },
         // On Windows, staying attached keeps the child in the job that dies with the host.
-        detached: Deno.build.os !== "windows",
-        stdin: "piped",
-        stdout: "piped",
-        stderr: "piped",
-      }).spawn();
+        detached: OS !== "windows",
+      });
     } catch (error) {
       this.#removeFiles();
-      undo(this.#lease.release(false));
+      undo(explained(error).then(() => claim?.release(false)));
       throw error;
     }
-    this.#process = process;
-    const tree = this.#tree = new Tree(process.pid, (found) => found === mark);
-    tree.killRoot = () => tree.reaped || process.kill("SIGKILL");
-    this.#lease.setRoot(process.pid);
-    this.#stdin = process.stdin.getWriter();
+    const { mark } = claim;
+    this.#tree = new Tree(this.#process.pid, (found) => found === mark, command.services);
+    this.#tree.killRoot = () => this.#process.kill();
+    this.#lease.track(this.#tree);
     this.#pipes = [
-      new Pipe(process.stdout, listener.stdout),
-      new Pipe(process.stderr, listener.stderr),
+      new Pipe(this.#process, "stdout", listener.stdout),
+      new Pipe(this.#process, "stderr", listener.stderr),
     ];
-    const unwatch = this.#platform.watch(process.pid);
-    this.#exited = process.status.then((status) => {
-      tree.reaped = true;
-      this.#lease.setRoot(undefined);
-      unwatch();
+    this.#watch = this.#platform.watch(this.#tree);
+    this.#exited = this.#process.exited.then((status) => {
+      this.#tree.reap();
+      this.#watch.exited();
       listener.exit(status);
     });
   }
 
   /** Never awaited: a write blocks while the CLI does not read, and fails if it exits first. */
   write(text: string): void {
-    if (text) this.#stdin.write(new TextEncoder().encode(text)).catch(() => {});
+    if (text) this.#process.write(text);
   }
 
   closeStdin(): void {
-    this.#stdin.close().catch(() => {});
+    this.#process.closeStdin();
   }
 
-  /** While off, the host may end, and these processes then go with it. */
+  /** While off, the host may end, and these processes then go with it. A stop always holds. */
   hold(on: boolean): void {
-    if (on) this.#process.ref();
-    else this.#process.unref();
+    if (this.#stops > 0 || this.#released) return;
+    this.#process.hold(on);
+    this.#watch.busy(on);
+    setUnguarded(this, !on && !this.#lease.guarded);
   }
 
   /** Ends the processes, or only the root's group, and reads the last output. Returns the spared. */
   async stop(groupOnly: boolean): Promise<ProcessInfo[]> {
     this.hold(true);
+    this.#stops++;
     try {
       this.#survivors = await this.#platform.sweep(this.#tree, groupOnly);
       await this.#exited;
@@ -110,11 +125,16 @@ export class Child {
     } finally {
       this.closeStdin();
       await Promise.all(this.#pipes.map((pipe) => pipe.drain()));
+      this.#stops--;
+      // Survivors hold nothing open, so the host could end before they are stopped or released.
+      setUnguarded(this, this.#survivors.length > 0 && !this.#lease.guarded && !this.#released);
     }
   }
 
   /** Removes the files and gives up the watchdog. */
   async release(): Promise<void> {
+    this.#released = true;
+    setUnguarded(this, false);
     try {
       this.#removeFiles();
     } finally {

@@ -1,6 +1,9 @@
+import type { OnBytes, Reading, Spawned } from "../runtime/spawned.ts";
+import { OS } from "../runtime/system.ts";
+
 const TICK_MS = 5;
 /** Timers on Windows are coarse. */
-const ON_TIME_MS = Deno.build.os === "windows" ? 25 : 9;
+const ON_TIME_MS = OS === "windows" ? 25 : 9;
 const QUIET_TICKS = 4;
 const LATE_TICK_WORTH = 0.01;
 /** Less than this in so many ticks is a survivor's chatter, not the pipe's backlog. */
@@ -8,35 +11,27 @@ const BACKLOG_BYTES = 16 * 1024;
 /** No pipe holds more. */
 const PIPE_BYTES = 1024 * 1024;
 
-const READ_BYTES = 64 * 1024;
-
-/** The bytes are overwritten by the next read. */
-type Listener = (bytes: Uint8Array) => void | Promise<void>;
-
 /** Reads a child's output. */
 export class Pipe {
-  readonly #reader: ReadableStreamBYOBReader;
-  readonly #ended: Promise<void>;
+  readonly #reading: Reading;
   #bytes = 0;
+  #draining = false;
+  #resume = () => {};
 
-  constructor(stream: ReadableStream<Uint8Array>, onBytes: Listener) {
-    this.#reader = stream.getReader({ mode: "byob" });
-    this.#ended = this.#pump(onBytes);
-  }
-
-  async #pump(onBytes: Listener): Promise<void> {
-    for (let buffer = new ArrayBuffer(READ_BYTES);;) {
-      const { value, done } = await this.#reader.read(new Uint8Array(buffer));
-      if (done) return;
-      buffer = value.buffer;
-      this.#bytes += value.length;
-      const pause = onBytes(value);
-      if (pause) await pause;
-    }
+  constructor(child: Spawned, stream: "stdout" | "stderr", onBytes: OnBytes) {
+    this.#reading = child.read(stream, (bytes) => {
+      this.#bytes += bytes.length;
+      const pause = onBytes(bytes);
+      // A pipe that is paused would look quiet to `drain`, and lose what it holds.
+      if (!pause || this.#draining) return;
+      return new Promise((resolve, reject) => pause.then(this.#resume = resolve, reject));
+    });
   }
 
   /** Once the writers are dead, reads what they left, and lets go of a pipe that a survivor holds. */
   async drain(): Promise<void> {
+    this.#draining = true;
+    this.#resume();
     const first = this.#bytes;
     let seen = first;
     let quiet = 0;
@@ -48,8 +43,8 @@ export class Pipe {
       quiet += now - last < ON_TIME_MS ? 1 : LATE_TICK_WORTH;
       last = now;
       if (this.#bytes - seen >= BACKLOG_BYTES) [seen, quiet] = [this.#bytes, 0];
-      if (quiet >= QUIET_TICKS || seen - first > PIPE_BYTES) this.#reader.cancel().catch(() => {});
+      if (quiet >= QUIET_TICKS || seen - first > PIPE_BYTES) this.#reading.cancel();
     }, TICK_MS);
-    await this.#ended.finally(() => clearInterval(timer));
+    await this.#reading.ended.finally(() => clearInterval(timer));
   }
 }

@@ -1,25 +1,43 @@
 // What the watchdog becomes when its host has died: ends the host's runs and removes their files.
+import { readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { platform } from "./platform.ts";
 import { Tree } from "./tree.ts";
 
-/** Imported, so that every way of packaging carries this module along. */
+/** Imported, so that every way of publishing the source carries this module along. */
 export const REAPER_URL: string = import.meta.url;
 
-async function reap(id: string, scratchPrefix: string, state: string): Promise<void> {
-  const [next, ...entries] = state.split(" ");
-  const runs = new Map(entries.map((entry) => entry.split(":") as [string, string]));
-  const marked = new Tree(undefined, (mark) => {
-    const [owner, run] = mark.split(".");
-    return owner === id && (runs.has(run) || Number(run) >= Number(next));
-  });
-  const rooted = [...runs.values()].filter(Boolean).map((pid) => new Tree(+pid, () => false));
-  await Promise.allSettled([marked, ...rooted].map((tree) => platform().sweep(tree, false)));
-  if (!scratchPrefix) return;
-  for (const { name } of Deno.readDirSync(dirname(scratchPrefix))) {
-    if (!name.startsWith(basename(scratchPrefix))) continue;
-    Deno.removeSync(join(dirname(scratchPrefix), name), { recursive: true });
-  }
+/** What is fixed when a watchdog starts. */
+export interface Ward {
+  /** How the marks of its runs begin. */
+  id: string;
+  scratchPrefix: string;
 }
 
-if (import.meta.main) reap(Deno.args[0], Deno.args[1], Deno.args[2]);
+/** What the host last reported. */
+export interface WardState {
+  /** Runs from this number on began after the report. */
+  next: number;
+  runs: [run: number, root: number | null, descendants: Tree["descendants"]][];
+  services: string[];
+}
+
+export async function reap({ id, scratchPrefix }: Ward, state?: WardState): Promise<void> {
+  const { next = 0, runs = [], services = [] } = state ?? {};
+  const owns = (mark: string) => {
+    const [owner, run] = mark.split(".");
+    return owner === id && (Number(run) >= next || runs.some(([open]) => open === Number(run)));
+  };
+  const trees = runs.map(([, root, descendants]) => {
+    const tree = new Tree(root ?? undefined, () => false, services);
+    tree.recall(descendants);
+    return tree;
+  });
+  trees.push(new Tree(undefined, owns, services));
+  await Promise.allSettled(trees.map((tree) => platform().sweep(tree, false)));
+  if (!scratchPrefix) return;
+  for (const name of readdirSync(dirname(scratchPrefix))) {
+    if (!name.startsWith(basename(scratchPrefix))) continue;
+    rmSync(join(dirname(scratchPrefix), name), { recursive: true, force: true });
+  }
+}

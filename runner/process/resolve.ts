@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { codeOf, messageOf, refuse, show } from "../errors.ts";
 
@@ -25,8 +26,8 @@ export function resolvePath(path: string): string {
 
 function isProgram(path: string, windows: boolean): boolean {
   try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (windows || (mode! & 0o111) !== 0);
+    const info = statSync(path, { throwIfNoEntry: false });
+    return info !== undefined && info.isFile() && (windows || (info.mode & 0o111) !== 0);
   } catch {
     return false;
   }

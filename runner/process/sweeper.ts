@@ -1,17 +1,16 @@
 import { HarnessError, messageOf } from "../errors.ts";
-import type { ProcessInfo, Scan } from "./table.ts";
+import { type ProcessInfo, type Scan, youngRoot } from "./table.ts";
 import type { Tree } from "./tree.ts";
 
 const KILL_AFTER_MS = 500;
 const POLL_MS = 10;
 const MAX_REST_MS = 25;
-/** No machine goes through all of its pids this fast. */
-const YOUNG_MS = 1000;
 
 /** What a sweeper needs from the operating system. A negative pid names a group. */
 export interface System {
   scan: Scan;
-  signal(pids: number[], signal: "SIGTERM" | "SIGKILL"): void | Promise<void>;
+  /** Gives what went wrong, if it was anything but a process that had gone. */
+  signal(pids: number[], signal: "SIGTERM" | "SIGKILL"): Promise<string | undefined>;
 }
 
 interface Sweep extends PromiseWithResolvers<ProcessInfo[]> {
@@ -33,6 +32,7 @@ export class Sweeper {
   #running = false;
   #stale = false;
   #scanMs = 1;
+  #complaint: string | undefined;
   #wake = () => {};
 
   /** `patienceMs` is how long a process may outlive SIGKILL before the sweep fails. */
@@ -86,21 +86,21 @@ export class Sweeper {
   }
 
   async #round(sweeps: Sweep[]): Promise<void> {
-    const oldest = sweeps.map(({ tree }) => tree).reduce((a, b) => a.born <= b.born ? a : b);
     const wanted = new Set(sweeps.map(({ tree }) => tree.root));
     // A root that is reaped during the scan may be in the table, and must not count as reused.
     const running = sweeps.filter(({ tree }) => !tree.reaped);
     const signals = { SIGTERM: [] as number[], SIGKILL: [] as number[] };
     try {
       const table = await this.#system.scan({
-        after: performance.now() - oldest.born < YOUNG_MS ? oldest.root : undefined,
+        after: youngRoot(sweeps.map(({ tree }) => tree)),
         skip: (pid) => this.#roots.has(pid) && !wanted.has(pid),
       });
       for (const sweep of sweeps) {
         if (!(sweep.tree.reaped && running.includes(sweep))) this.#step(sweep, table, signals);
       }
       for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-        if (signals[signal].length > 0) await this.#system.signal(signals[signal], signal);
+        if (signals[signal].length === 0) continue;
+        this.#complaint = await this.#system.signal([...new Set(signals[signal])], signal);
       }
     } catch (cause) {
       for (const sweep of sweeps) {
@@ -126,15 +126,18 @@ export class Sweeper {
     sweep.doubted = undefined;
     if (late && now - (sweep.killed ??= now) > this.#patienceMs) {
       const names = targets.map(({ name, pid }) => `${name} (pid ${pid})`);
-      return this.#fail(sweep, `${names.join(", ")} outlived SIGKILL`);
+      const why = this.#complaint ? ` (${this.#complaint})` : "";
+      return this.#fail(sweep, `${names.join(", ")} outlived SIGKILL${why}`);
     }
     // While the CLI shuts down, what it starts to do so is left alone.
     if (!late && termed.size > 0 && !tree.reaped) return;
     const fresh = targets.filter(({ pid }) => late || !termed.has(pid));
     // Signalling the group as a whole also reaches a child that was forked after the scan.
-    const whole = late || termed.size === 0;
+    const whole = (late || termed.size === 0) && !tree.sharesGroup;
     const pids = fresh.map(({ pid, group }) => whole && group === tree.root ? -group : pid);
-    for (const pid of new Set(pids)) signals[late ? "SIGKILL" : "SIGTERM"].push(pid);
+    // A second SIGKILL does no harm, and makes up for a kill program that mistakes a group.
+    if (late) signals.SIGKILL.push(...pids, ...fresh.map(({ pid }) => pid));
+    else signals.SIGTERM.push(...pids);
     for (const { pid } of fresh) termed.add(pid);
   }
 

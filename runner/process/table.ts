@@ -1,16 +1,21 @@
 // Two ways to read the process table: /proc, and ps where /proc is missing or forbidden.
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { codeOf } from "../errors.ts";
-import { MARK_VARIABLE, spawnEnv } from "./environment.ts";
+import { runTool } from "../runtime/spawn.ts";
+import { MARK_VARIABLE } from "./environment.ts";
 
 /** A live process. Zombies are left out. */
 export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
+  /** Absent on macOS, whose ps does not tell. */
+  session?: number;
   /** When it started. With the pid, this tells it from a later process that reuses the pid. */
   start: string;
   name: string;
+  /** Reads its command line. */
+  command?(): string;
   mark?: string;
   /** It is in the middle of an exec, so its mark cannot be read yet. */
   unsettled?: boolean;
@@ -26,20 +31,21 @@ export interface ScanLimits {
 
 export type Scan = (limits: ScanLimits) => ProcessInfo[] | Promise<ProcessInfo[]>;
 
+/** No machine goes through all of its pids this fast. */
+const YOUNG_MS = 1000;
+
+/** The value for `after` in a scan that has to find all the processes of these trees. */
+export function youngRoot(trees: readonly { born: number; root?: number }[]): number | undefined {
+  const oldest = trees.reduce((a, b) => a.born <= b.born ? a : b);
+  return performance.now() - oldest.born < YOUNG_MS ? oldest.root : undefined;
+}
+
 const MARK = new RegExp(`(?:^|[\\0 ])${MARK_VARIABLE}=([\\w.-]+)`);
 const KERNEL_THREAD = 0x200000;
 const EXITING = 0x4;
 // Positions in /proc/PID/stat, counted from the field after the name.
-const [STATE, PARENT, GROUP, FLAGS, THREADS, START, ENV_START, ENV_END] = [
-  0,
-  1,
-  2,
-  6,
-  17,
-  19,
-  47,
-  48,
-];
+const [STATE, PARENT, GROUP, SESSION, FLAGS] = [0, 1, 2, 3, 6];
+const [THREADS, START, ENV_START, ENV_END] = [17, 19, 47, 48];
 
 let buffer: Buffer | undefined;
 
@@ -83,8 +89,11 @@ export function readProcess(pid: number): ProcessInfo | undefined {
     pid,
     parent: Number(fields[PARENT]),
     group: Number(fields[GROUP]),
+    session: Number(fields[SESSION]),
     start: fields[START],
     name,
+    command: () =>
+      Buffer.from(readProc(`${pid}/cmdline`) ?? "", "latin1").toString().replaceAll("\0", " "),
     mark: environ ? MARK.exec(environ)?.[1] : undefined,
     unsettled: again && !(Number(again[FLAGS]) & EXITING) && again[STATE] !== "Z" &&
       (again[ENV_END] === "0" || again[ENV_START] !== again[ENV_END]),
@@ -115,26 +124,39 @@ export const scanProc: Scan = ({ after, skip }) => {
   return only ? [only] : found;
 };
 
-const PS_ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+((?:\S+\s+){4}\d{4})\s+(\S+)(.*)$/;
+const PS_ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(?:(\d+)\s+)?(\S+)\s+((?:\S+\s+){4}\d{4})\s+(\S+)(.*)$/;
 
 export function parsePs(output: string): ProcessInfo[] {
   return output.split("\n").flatMap((row) => {
-    const [, pid, parent, group, state, start, command, rest] = PS_ROW.exec(row) ?? [];
+    const [, pid, parent, group, session, state, start, program, rest] = PS_ROW.exec(row) ?? [];
     if (!pid || state.startsWith("Z")) return [];
-    const name = command.slice(command.lastIndexOf("/") + 1);
-    return { pid: +pid, parent: +parent, group: +group, start, name, mark: MARK.exec(rest)?.[1] };
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      session: session ? Number(session) : undefined,
+      start,
+      name: program.slice(program.lastIndexOf("/") + 1),
+      // Nothing marks where the arguments end and the environment begins.
+      command: () => program + rest.split(/ [A-Za-z_]\w*=/, 1)[0],
+      mark: MARK.exec(rest)?.[1],
+    };
   });
 }
 
-/** Makes a scan that runs ps, which prints each process's environment after its command. */
+/** The arguments with which ps prints each process's environment after its command. */
+export function psArguments(os: string): string[] {
+  return os === "darwin"
+    ? ["-A", "-E", "-ww", "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="]
+    : ["axeww", "-o", "pid=,ppid=,pgid=,sid=,stat=,lstart=,command="];
+}
+
 export function psScan(os: string, ps = "ps"): Scan {
-  const all = os === "darwin" ? ["-A", "-E", "-ww"] : ["axeww"];
-  const args = [...all, "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="];
   return async () => {
     // In a group of its own, ps survives the Ctrl-C that may have caused this scan.
-    const options = { args, detached: true, ...spawnEnv({ LC_ALL: "C" }) };
-    const { success, stdout, stderr } = await new Deno.Command(ps, options).output();
-    if (!success) throw new Error(`ps failed: ${new TextDecoder().decode(stderr).trim()}`);
-    return parsePs(new TextDecoder().decode(stdout));
+    const options = { args: psArguments(os), cwd: "/", detached: true, env: { LC_ALL: "C" } };
+    const { success, stdout, stderr } = await runTool(ps, options);
+    if (!success) throw new Error(`ps failed: ${stderr.trim()}`);
+    return parsePs(stdout);
   };
 }

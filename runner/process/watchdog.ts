@@ -1,14 +1,21 @@
 // Cleans up when the host dies. One idle shell serves all the runs in progress: it reads its stdin
-// until the host's end of the pipe closes, and then becomes the reaper.
-import { MARK_VARIABLE, spawnEnv } from "./environment.ts";
+// until the host's end of the pipe closes, and then starts the reaper on the host's own runtime.
 import { allowed } from "../runtime/permissions.ts";
-import { REAPER_URL } from "./reaper.ts";
+import { spawn } from "../runtime/spawn.ts";
+import type { Spawned } from "../runtime/spawned.ts";
+import { isCompiled, OS, PLAIN_RUNTIME_ENV, RUNTIME, scriptCommand } from "../runtime/system.ts";
+import { MARK_VARIABLE } from "./environment.ts";
+import type { Ward, WardState } from "./reaper.ts";
+import { REAPER_SOURCE } from "./reaper_source.ts";
 import { findProgram } from "./resolve.ts";
 import { knownScratchPrefix, randomId } from "./scratch.ts";
+import type { Tree } from "./tree.ts";
 
 export const WATCHDOG_SHELL = "/bin/sh";
 const SETSID = "/usr/bin/setsid";
-const SCRIPT = 'while read -r line; do state=$line; done; exec "$@" "$state"';
+/** The ward and its state are JSON, and so serve as the arguments of a call. */
+const SCRIPT = "ward=$1; shift; state=; while read -r line; do state=$line; done; " +
+  `printf '%s\\nreap(%s,%s);' "$AGNTN_HARNESSES_REAPER" "$ward" "$state" | "$@"`;
 /** Most runs outlast this. Until it passes, the reaper knows a run by its mark alone. */
 const REPORT_DELAY_MS = 25;
 
@@ -16,52 +23,59 @@ const REPORT_DELAY_MS = 25;
 export interface Lease {
   /** The value for the run's mark variable. */
   readonly mark: string;
-  /** Names the run's root while it lives, in case that drops its environment. */
-  setRoot(pid: number | undefined): void;
+  /** Whether a watchdog stands behind it. */
+  readonly guarded: boolean;
+  /** Keeps the watchdog told of the tree's members, in case they drop their environment. */
+  track(tree: Tree): void;
   /** Ends the claim. With `survivors`, waits until the watchdog knows to leave them alone. */
   release(survivors: boolean): Promise<void>;
 }
 
+function isInstalled(path: string): boolean {
+  return findProgram(path, { os: OS, path: "" }) !== undefined;
+}
+
 class Watchdog {
   readonly #id = randomId();
-  readonly #runs = new Map<number, number | undefined>();
-  readonly #shell: Deno.ChildProcess;
-  readonly #pipe: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #runs = new Map<number, Tree | undefined>();
+  readonly #services = new Set<string>();
+  readonly #shell: Spawned;
   #next = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor() {
-    const reaper = [
-      ...[Deno.execPath(), "run", "-A", "--no-config", "--no-lock", "--no-check", "--quiet"],
-      ...[REAPER_URL, this.#id, knownScratchPrefix()],
-    ];
-    const shell = [WATCHDOG_SHELL, "-c", SCRIPT, "harnesses-watchdog", ...reaper];
+    const ward: Ward = { id: this.#id, scratchPrefix: knownScratchPrefix() };
+    const shell = [WATCHDOG_SHELL, "-c", SCRIPT, "harnesses-watchdog", JSON.stringify(ward)];
     // To detach a child, Deno forks the whole host, which takes several times as long as setsid.
-    const setsid = Deno.build.os === "linux" && allowed("run") && allowed("read") &&
-      findProgram(SETSID, { os: "linux", path: "" });
-    const [program, ...args] = setsid ? [setsid, ...shell] : shell;
-    this.#shell = new Deno.Command(program, {
+    const setsid = RUNTIME === "deno" && OS === "linux" && allowed("run") && allowed("read") &&
+      isInstalled(SETSID);
+    const [program, ...args] = [...setsid ? [SETSID] : [], ...shell, ...scriptCommand("-")];
+    this.#shell = spawn(program, {
       args,
       cwd: "/",
-      ...spawnEnv({ [MARK_VARIABLE]: "" }),
+      env: { ...PLAIN_RUNTIME_ENV, [MARK_VARIABLE]: "", AGNTN_HARNESSES_REAPER: REAPER_SOURCE },
       detached: !setsid,
-      stdin: "piped",
-      stdout: "null",
-      stderr: "null",
-    }).spawn();
-    this.#shell.unref();
-    this.#pipe = this.#shell.stdin.getWriter();
+      silent: true,
+    });
+    this.#shell.hold(false);
   }
 
-  lease(): Lease {
+  lease(services: readonly string[]): Lease {
     const run = this.#next++;
     this.#runs.set(run, undefined);
+    const told = this.#services.size;
+    for (const text of services) this.#services.add(text);
+    if (this.#services.size > told) this.#report();
+    const reportSoon = () => {
+      if (this.#runs.has(run)) this.#timer ??= setTimeout(() => this.#report(), REPORT_DELAY_MS);
+    };
     return {
       mark: `${this.#id}.${run}`,
-      setRoot: (pid) => {
-        if (!this.#runs.has(run)) return;
-        this.#runs.set(run, pid);
-        this.#reportSoon();
+      guarded: true,
+      track: (tree) => {
+        this.#runs.set(run, tree);
+        tree.onChange = reportSoon;
+        reportSoon();
       },
       release: async (survivors) => {
         if (!this.#runs.delete(run)) return;
@@ -71,37 +85,40 @@ class Watchdog {
     };
   }
 
-  #reportSoon(): void {
-    this.#timer ??= setTimeout(() => this.#report(), REPORT_DELAY_MS);
-  }
-
-  /** Each line replaces the last: the next run's number, then `run:root` for those in progress. */
-  async #report(): Promise<void> {
+  /** Each line replaces the last. */
+  #report(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const runs = [...this.#runs].map(([run, root]) => `${run}:${root ?? ""}`);
-    const line = new TextEncoder().encode(`${[this.#next, ...runs].join(" ")}\n`);
-    await this.#pipe.write(line).catch(() => {});
+    const state: WardState = {
+      next: this.#next,
+      runs: Array.from(this.#runs, ([run, tree]) => {
+        return [run, tree?.reaped === false ? tree.root! : null, tree?.descendants ?? []];
+      }),
+      services: [...this.#services],
+    };
+    return this.#shell.write(`${JSON.stringify(state)}\n`);
   }
 
   async #dismiss(): Promise<void> {
     current = undefined;
     clearTimeout(this.#timer);
-    this.#shell.ref();
-    try {
-      this.#shell.kill("SIGKILL");
-    } catch { /* Something else ended it. */ }
-    await Promise.all([this.#shell.status, this.#pipe.close().catch(() => {})]);
+    this.#shell.hold(true);
+    this.#shell.kill();
+    await Promise.all([this.#shell.exited, this.#shell.closeStdin()]);
   }
 }
 
 let current: Watchdog | undefined;
+let possible: boolean | undefined;
+
+function canGuard(): boolean {
+  if (OS === "windows" || !allowed("run", WATCHDOG_SHELL)) return false;
+  return possible ??= REAPER_SOURCE !== undefined && !isCompiled() &&
+    (!allowed("read", WATCHDOG_SHELL) || isInstalled(WATCHDOG_SHELL));
+}
 
 /** Claims the watchdog for a run that is about to start, where one can run. */
-export function lease(): Lease {
-  // In a compiled program, Deno.execPath() is that program and cannot run the reaper.
-  if (Deno.build.os === "windows" || Deno.build.standalone || !allowed("run", WATCHDOG_SHELL)) {
-    return { mark: randomId(), setRoot() {}, async release() {} };
-  }
-  return (current ??= new Watchdog()).lease();
+export function lease(services: readonly string[] = []): Lease {
+  if (canGuard()) return (current ??= new Watchdog()).lease(services);
+  return { mark: randomId(), guarded: false, track() {}, async release() {} };
 }

@@ -54,3 +54,15 @@ export const PLAIN_RUNTIME_ENV: Readonly<Record<string, string>> = {
   NODE_OPTIONS: "",
   BUN_OPTIONS: "",
 };
+
+/** The exit code that a shell gives a process which this signal ended. */
+export function signalCode(signal: string): number {
+  const { signals } = process.getBuiltinModule("node:os").constants;
+  return 128 + signals[signal as keyof typeof signals];
+}
+
+/** Signals a process or, for a negative pid, a group. */
+export function sendSignal(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
+  if (RUNTIME === "deno") Deno.kill(pid, signal);
+  else process.kill(pid, signal);
+}
