@@ -14,4 +14,4 @@ export function main(args: readonly string[]): Promise<number> {
   return dispatch(args);
 }
 
-if (import.meta.main) Deno.exit(await main(Deno.args));
+if (import.meta.main) process.exit(await main(process.argv.slice(2)));

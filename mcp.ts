@@ -11,4 +11,4 @@ import { dispatch } from "./cli/program.ts";
 
 export { serve, type ServeOptions } from "./mcp/serve.ts";
 
-if (import.meta.main) Deno.exit(await dispatch(["mcp", ...Deno.args]));
+if (import.meta.main) process.exit(await dispatch(["mcp", ...process.argv.slice(2)]));

@@ -1,7 +1,8 @@
 // Errors as a person should see them, signals, and exit codes.
-import { constants } from "node:os";
 import type { InvokeResult } from "../harnesses/types.ts";
 import { HarnessError, messageOf } from "../runner/errors.ts";
+import { isDenial } from "../runner/runtime/permissions.ts";
+import { OS, signalCode } from "../runner/runtime/system.ts";
 import { flush, note, readerLeft } from "./output.ts";
 
 const FLAGS: Readonly<Record<string, string>> = {
@@ -16,19 +17,13 @@ const FLAGS: Readonly<Record<string, string>> = {
 
 let received: string | undefined;
 
-function codeForSignal(signal: string): number {
-  return 128 + (constants.signals[signal as keyof typeof constants.signals] ?? 0);
-}
-
 /** Aborted by Ctrl-C or the like, so that runs are cleaned up first. A second one exits at once. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
-  const signals: Deno.Signal[] = Deno.build.os === "windows"
-    ? ["SIGINT"]
-    : ["SIGINT", "SIGTERM", "SIGHUP"];
+  const signals = OS === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP"];
   for (const signal of signals) {
-    Deno.addSignalListener(signal, () => {
-      if (received) Deno.exit(codeForSignal(signal));
+    process.on(signal, () => {
+      if (received) process.exit(signalCode(signal));
       received = signal;
       controller.abort();
     });
@@ -38,13 +33,13 @@ export function interruption(): AbortSignal {
 
 /** The exit code after an interruption: a reader that left is not a failure. */
 export function interruptedCode(): number {
-  return received ? codeForSignal(received) : 0;
+  return received ? signalCode(received) : 0;
 }
 
 export function exitCodeOf({ timedOut, aborted, signal, exitCode }: InvokeResult): number {
   if (timedOut) return 124;
   if (aborted) return interruptedCode();
-  return signal ? codeForSignal(signal) : exitCode ?? 1;
+  return signal ? signalCode(signal) : exitCode ?? 1;
 }
 
 /** Tells of a result's warnings and failure on stderr. */
@@ -78,8 +73,8 @@ export async function guarded(action: () => Promise<number> | number): Promise<n
   } catch (error) {
     if (error instanceof HarnessError) code = explain(error);
     else if (received) code = interruptedCode();
-    else if (error instanceof Deno.errors.NotCapable) {
-      code = explain(new HarnessError("permission", error.message));
+    else if (isDenial(error)) {
+      code = explain(new HarnessError("permission", messageOf(error)));
     } else throw error;
   }
   const lost = await flush();

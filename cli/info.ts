@@ -1,3 +1,4 @@
+import { terminalWidth } from "../runner/runtime/stdio.ts";
 import { MODE_LABELS, NOT_PROVEN, summarize } from "../runner/summary.ts";
 import { commandFor, factsOf, modesOf } from "./describe.ts";
 import { resolveIds } from "./ids.ts";
@@ -22,7 +23,7 @@ export async function info(id: string): Promise<number> {
   }
   const { limits = [] } = harness.definition;
   if (limits.length > 0) say("\nLimits", "bold");
-  const width = (Deno.stdout.isTerminal() && Deno.consoleSize().columns || 100) - 4;
+  const width = (terminalWidth("stdout") ?? 100) - 4;
   const line = new RegExp(`\\S(.{0,${Math.max(width, 20) - 1}}(?= |$)|\\S*)`, "g");
   for (const limit of limits) say(`  - ${limit.match(line)?.join("\n    ")}`);
   return 0;

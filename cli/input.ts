@@ -1,8 +1,10 @@
 // The prompt and the options of a run, from arguments, files and stdin.
+import { createReadStream } from "node:fs";
 import { isObject } from "../harnesses/shared/json.ts";
 import type { InvokeOptions, JsonSchema } from "../harnesses/types.ts";
-import { messageOf, refuse, show } from "../runner/errors.ts";
+import { codeOf, messageOf, refuse, show } from "../runner/errors.ts";
 import { MAX_PROMPT_BYTES } from "../runner/plan/options.ts";
+import { isTerminal, standardInput } from "../runner/runtime/stdio.ts";
 
 const SILENCE_MS = 5000;
 
@@ -34,20 +36,22 @@ export interface RunFlags extends
 
 /** Reads to the end. With `patienceMs`, gives up on a source that is silent for that long. */
 async function readText(
-  source: ReadableStream<Uint8Array>,
+  source: AsyncIterable<Uint8Array>,
   name: string,
   patienceMs?: number,
 ): Promise<string> {
-  const reader = source.getReader();
+  const reader = source[Symbol.asyncIterator]();
   const chunks: Uint8Array[] = [];
   for (let bytes = 0;;) {
     const { promise, resolve, reject } = Promise.withResolvers<
-      ReadableStreamReadResult<Uint8Array> | void
+      IteratorResult<Uint8Array> | void
     >();
     const timer = patienceMs ? setTimeout(resolve, patienceMs) : undefined;
-    reader.read().then(resolve, reject);
-    const read = await promise.catch((error) => refuse(`Cannot read ${name}: ${messageOf(error)}`))
-      .finally(() => clearTimeout(timer));
+    reader.next().then(resolve, reject);
+    const read = await promise.catch((error) => {
+      const why = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
+      refuse(`Cannot read ${name}: ${why}`);
+    }).finally(() => clearTimeout(timer));
     if (!read) {
       refuse(
         "Standard input is open but has been silent for 5 s: " +
@@ -67,12 +71,8 @@ async function readText(
   }
 }
 
-async function readFile(path: string): Promise<string> {
-  const file = await Deno.open(path).catch((error) => {
-    const why = error instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(error);
-    refuse(`Cannot read ${show(path)}: ${why}`);
-  });
-  return await readText(file.readable, show(path));
+function readFile(path: string): Promise<string> {
+  return readText(createReadStream(path), show(path));
 }
 
 /** A saved prompt, without its editor's line ends and the blank lines around it. */
@@ -94,9 +94,9 @@ export async function readPrompt(words: readonly string[], flags: RunFlags): Pro
     refuse(`The prompt is empty: ${show(flags.promptFile)} holds no text`);
   }
   const patient = waits || flags.promptFile === "-";
-  if (patient || flags.stdin && !Deno.stdin.isTerminal()) {
+  if (patient || flags.stdin && !isTerminal("stdin")) {
     const patience = given.length > 0 && !patient ? SILENCE_MS : undefined;
-    const piped = await readText(Deno.stdin.readable, "standard input", patience);
+    const piped = await readText(standardInput(), "standard input", patience);
     // Beside a prompt, what is piped is data, such as a diff, whose line ends may be the point.
     if (/\S/.test(piped)) given.push(given.length > 0 ? piped : tidy(piped));
   }

@@ -1,8 +1,13 @@
 // Ordered writes to stdout and stderr that never block a timeout or a signal.
+import {
+  isBrokenPipe,
+  isTerminal,
+  type Stream,
+  wantsColor,
+  writeBytes,
+} from "../runner/runtime/stdio.ts";
 
 const BACKLOG_CHARACTERS = 128 * 1024;
-
-type Stream = typeof Deno.stdout | typeof Deno.stderr;
 
 const queue: { stream: Stream; text: string }[] = [];
 const closed = new Set<Stream>();
@@ -16,20 +21,13 @@ let failure: unknown;
 export const readerLeft: AbortSignal = stdoutClosed.signal;
 
 async function writeAll(stream: Stream, bytes: Uint8Array): Promise<void> {
-  for (let at = 0; at < bytes.length && !closed.has(stream);) {
-    try {
-      at += await stream.write(bytes.subarray(at));
-    } catch (error) {
-      // A parent can leave a shared pipe non-blocking.
-      if (error instanceof Deno.errors.WouldBlock) {
-        await new Promise((resolve) => setTimeout(resolve, 1));
-        continue;
-      }
-      closed.add(stream);
-      if (stream !== Deno.stdout) return;
-      if (!(error instanceof Deno.errors.BrokenPipe)) failure = error;
-      stdoutClosed.abort();
-    }
+  try {
+    await writeBytes(stream, bytes);
+  } catch (error) {
+    closed.add(stream);
+    if (stream !== "stdout") return;
+    if (!isBrokenPipe(error)) failure = error;
+    stdoutClosed.abort();
   }
 }
 
@@ -74,11 +72,11 @@ export function printable(text: string): string {
   });
 }
 
-const terminal = Deno.stdout.isTerminal();
+const terminal = isTerminal("stdout");
 
 /** Writes data to stdout: untouched for a program, made printable for a person. */
 export function print(text: string): void {
-  write(Deno.stdout, terminal ? printable(text) : text);
+  write("stdout", terminal ? printable(text) : text);
 }
 
 export function printJson(value: unknown): void {
@@ -91,19 +89,19 @@ export type Style = keyof typeof STYLES;
 /** Printable text, in colour where `stream` is a terminal and NO_COLOR is not set. */
 export function styled(stream: Stream, style: Style | undefined, text: string): string {
   const safe = printable(text);
-  return style && !Deno.noColor && stream.isTerminal()
+  return style && wantsColor() && isTerminal(stream)
     ? `\x1b[${STYLES[style]}m${safe}\x1b[0m`
     : safe;
 }
 
 /** Writes a line of our own to stdout. */
 export function say(text: string, style?: Style): void {
-  write(Deno.stdout, `${styled(Deno.stdout, style, text)}\n`);
+  write("stdout", `${styled("stdout", style, text)}\n`);
 }
 
 /** Writes a line to stderr. */
 export function note(text: string, style?: Style): void {
-  write(Deno.stderr, `${styled(Deno.stderr, style, text)}\n`);
+  write("stderr", `${styled("stderr", style, text)}\n`);
 }
 
 /** Prints rows in columns, under the first as a heading. */

@@ -1,5 +1,5 @@
 // Finds the narrowest flags by planning each mode and noting what the plans look at.
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
 import type { Host } from "../harnesses/definition.ts";
 import { isInside } from "../harnesses/shared/paths.ts";
 import type { Harness } from "../runner/harness.ts";
@@ -9,14 +9,16 @@ import { modeOptions } from "../runner/plan/options.ts";
 import { plan, requestFor } from "../runner/plan/plan.ts";
 import { PARENT_VARIABLE } from "../runner/process/environment.ts";
 import { cleanupPrograms } from "../runner/process/platform.ts";
+import { resolvePath } from "../runner/process/resolve.ts";
 import { TEMP_VARIABLE, tempRoot } from "../runner/process/scratch.ts";
 import { WATCHDOG_SHELL } from "../runner/process/watchdog.ts";
+import { OS } from "../runner/runtime/system.ts";
 import { modesOf, shellWord } from "./describe.ts";
 import { resolveIds } from "./ids.ts";
 import { note, print } from "./output.ts";
 
 export function permissionFlags(harnesses: readonly Harness[], cwd: string): string[] {
-  const env = new Set([PARENT_VARIABLE, ...Deno.build.os === "windows" ? ["SYSTEMROOT"] : []]);
+  const env = new Set([PARENT_VARIABLE, ...OS === "windows" ? ["SYSTEMROOT"] : []]);
   const read = new Set<string>();
   const write = new Set<string>();
   const real = hostFor(undefined);
@@ -25,8 +27,14 @@ export function permissionFlags(harnesses: readonly Harness[], cwd: string): str
     return look(path);
   };
   const host: Host = {
-    env: (name) => (env.add(name), real.env(name)),
-    home: () => (env.add(HOME_VARIABLE), real.home()),
+    env: (name) => {
+      env.add(name);
+      return real.env(name);
+    },
+    home: () => {
+      env.add(HOME_VARIABLE);
+      return real.home();
+    },
     read: noted(real.read),
     list: noted(real.list),
     realPath: noted(real.realPath),
@@ -43,7 +51,8 @@ export function permissionFlags(harnesses: readonly Harness[], cwd: string): str
         plans.push(plan(definition, requestFor(definition, options), options, host));
       }
       if (plans.some(({ invocation }) => invocation.files)) {
-        env.add(TEMP_VARIABLE), write.add(tempRoot());
+        env.add(TEMP_VARIABLE);
+        write.add(tempRoot());
       }
     }
   }
@@ -53,7 +62,7 @@ export function permissionFlags(harnesses: readonly Harness[], cwd: string): str
   const grants = {
     run: [...new Set(harnesses.map(({ binary }) => binary)), ...cleanupPrograms()],
     env: [...env],
-    read: paths.map((path) => isInside(Deno.cwd(), path) ? relative(".", path) || "." : path),
+    read: paths.map((path) => isInside(process.cwd(), path) ? relative(".", path) || "." : path),
     write: [...write],
   };
   return Object.entries(grants).filter(([, values]) => values.length > 0).map(([name, values]) =>
@@ -62,7 +71,7 @@ export function permissionFlags(harnesses: readonly Harness[], cwd: string): str
 }
 
 export function permissions(ids: string[], { cwd = "." }: { cwd?: string }): number {
-  const flags = permissionFlags(resolveIds(ids).map(({ harness }) => harness), resolve(cwd));
+  const flags = permissionFlags(resolveIds(ids).map(({ harness }) => harness), resolvePath(cwd));
   print(`${flags.map(shellWord).join(" ")}\n`);
   note(
     `These flags do not cover cleanup after your program dies. That takes a helper process: add ${WATCHDOG_SHELL} ` +

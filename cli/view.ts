@@ -1,6 +1,8 @@
 // A run as a person watches it: the answer as it comes, and one line of status.
 import { fstatSync } from "node:fs";
 import type { HarnessEvent, InvokeResult } from "../harnesses/types.ts";
+import { readEnv } from "../runner/runtime/permissions.ts";
+import { isTerminal, terminalWidth } from "../runner/runtime/stdio.ts";
 import { print, styled, write } from "./output.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
@@ -8,8 +10,8 @@ const CLEAR_LINE = "\r\x1b[K";
 /** A line on stderr that is rewritten in place. It shows only where a person can see it cleanly. */
 export class StatusLine {
   // A pager at the other end of a pipe shares the terminal.
-  static readonly visible: boolean = Deno.stderr.isTerminal() && !fstatSync(1).isFIFO() &&
-    Deno.env.get("TERM") !== "dumb";
+  static readonly visible: boolean = isTerminal("stderr") && !fstatSync(1).isFIFO() &&
+    readEnv("TERM") !== "dumb";
   /** What follows the elapsed time. */
   text: string;
   /** While set, the line stays away, since the cursor is in the middle of an answer. */
@@ -24,15 +26,15 @@ export class StatusLine {
 
   #draw(): void {
     const elapsed = Math.floor((performance.now() - this.#began) / 1000);
-    const width = (Deno.consoleSize().columns || 80) - 1;
+    const width = (terminalWidth("stderr") ?? 80) - 1;
     const line = `${elapsed}s · ${this.text.replace(/\s/g, " ")}`.slice(0, width);
     if (this.hidden || line === this.#shown) return;
     this.#shown = line;
-    write(Deno.stderr, CLEAR_LINE + styled(Deno.stderr, "dim", line));
+    write("stderr", CLEAR_LINE + styled("stderr", "dim", line));
   }
 
   clear(): void {
-    if (this.#shown) write(Deno.stderr, CLEAR_LINE);
+    if (this.#shown) write("stderr", CLEAR_LINE);
     this.#shown = "";
   }
 
@@ -56,14 +58,18 @@ export class RunView {
   }
 
   show(event: HarnessEvent): void {
-    if (event.type === "start") this.#harness = event.harness, this.#doing("waiting");
-    else if (event.type === "reasoning") this.#doing("thinking");
-    else if (event.type === "tool_call") this.#endMessage(), this.#doing(event.name);
-    else if (event.type === "tool_result") this.#doing("waiting");
+    if (event.type === "start") {
+      this.#harness = event.harness;
+      this.#doing("waiting");
+    } else if (event.type === "reasoning") this.#doing("thinking");
+    else if (event.type === "tool_call") {
+      this.#endMessage();
+      this.#doing(event.name);
+    } else if (event.type === "tool_result") this.#doing("waiting");
     else if (event.type === "retry") {
       const voided = this.#message !== "";
       this.#endMessage();
-      if (voided) write(Deno.stderr, `${styled(Deno.stderr, "dim", "(cut off; trying again)")}\n`);
+      if (voided) write("stderr", `${styled("stderr", "dim", "(cut off; trying again)")}\n`);
       this.#retries++;
       this.#doing(event.error.kind.replace("_", " "));
     } else if (event.type === "text") {

@@ -1,5 +1,7 @@
 // The format of a recording, and what the recorder and the replayer share.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { OS, scriptCommand } from "../runner/runtime/system.ts";
 
 export const FORMAT = 1;
 
@@ -13,7 +15,7 @@ export interface RecordedStep {
   /** The CLI was sent this. With no `exit` or `killed` to follow, it ignored it. */
   signal?: "SIGTERM";
   exit?: number;
-  killed?: Deno.Signal;
+  killed?: string;
 }
 
 export interface Recording {
@@ -28,11 +30,15 @@ export interface Recording {
 }
 
 export function readRecording(file: string | URL): Recording {
-  const recording = JSON.parse(new TextDecoder().decode(Deno.readFileSync(file)));
+  const recording = JSON.parse(new TextDecoder().decode(readFileSync(file)));
   if (recording?.format !== FORMAT || !Array.isArray(recording.runs)) {
     throw new Error(`${file} has format ${recording?.format}, and this release reads ${FORMAT}`);
   }
   return recording;
+}
+
+export function writeRecording(file: string, recording: Recording): void {
+  writeFileSync(file, `${JSON.stringify(recording, null, 1)}\n`);
 }
 
 /** Replaces what differs from run to run: the private folder, the nonce and the given paths. */
@@ -53,30 +59,29 @@ export function scrub(text: string, paths: Readonly<Record<string, string>>): st
     .replace(/\b[\da-f]{8}-[\da-f]{4}(?=-4000-8000-0{12}\b)/g, "00000000-0000");
 }
 
-/** Writes a program named `name` that runs a Deno script with `settings` as its first argument. */
-export function writeShim(dir: string, name: string, script: string, settings: object): string {
-  const encoded = Buffer.from(JSON.stringify(settings)).toString("base64url");
-  const words = [Deno.execPath(), "run", "-A", "--no-config", "--no-lock", "-q", script, encoded];
-  const windows = Deno.build.os === "windows";
-  const path = join(dir, windows ? `${name}.cmd` : name);
-  const text = windows
+interface Shim {
+  /** An ES module that has the function `main` in scope. */
+  source: string;
+  main: string;
+  settings: object;
+}
+
+/** Writes a program named `name` that calls `main` with the settings and its own arguments. */
+export function writeShim(dir: string, name: string, { source, main, settings }: Shim): string {
+  const script = join(dir, `${name}.mjs`);
+  writeFileSync(
+    script,
+    `${source}\n${main}(${JSON.stringify(settings)}, process.argv.slice(2));\n`,
+  );
+  const words = scriptCommand(script);
+  const path = join(dir, OS === "windows" ? `${name}.cmd` : name);
+  const text = OS === "windows"
     ? `@${words.map((word) => `"${word}"`).join(" ")} %*\r\n`
     : `#!/bin/sh\nexec ${
       words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")
     } "$@"\n`;
-  Deno.writeTextFileSync(path, text, { mode: 0o755 });
+  writeFileSync(path, text, { mode: 0o755 });
   return path;
-}
-
-export function shimSettings<T>(): T {
-  return JSON.parse(Buffer.from(Deno.args[0], "base64url").toString());
-}
-
-export function writeAll(
-  stream: { writeSync(bytes: Uint8Array): number },
-  bytes: Uint8Array,
-): void {
-  for (let at = 0; at < bytes.length;) at += stream.writeSync(bytes.subarray(at));
 }
 
 export function countLines(bytes: Uint8Array): number {

@@ -1,13 +1,6 @@
 // Plays a recording back as if it were the CLI: its chunks, pauses, exit and answer to SIGTERM.
-import {
-  countLines,
-  readRecording,
-  type RecordedStep,
-  scrub,
-  shimSettings,
-  writeAll,
-  writeShim,
-} from "./recording.ts";
+import { writeBytes } from "../runner/runtime/stdio.ts";
+import { countLines, readRecording, type RecordedStep, scrub, writeShim } from "./recording.ts";
 
 interface Settings {
   file: string;
@@ -24,10 +17,11 @@ export function recordingPath(harness: string, name: string): string {
 
 /** Writes a fake CLI named `name`, and gives its path. */
 export function replayerFor(name: string, settings: Settings): string {
-  return writeShim(settings.root, name, import.meta.url, settings);
+  const source = `import { replay } from ${JSON.stringify(import.meta.url)};`;
+  return writeShim(settings.root, name, { source, main: "replay", settings });
 }
 
-async function replay({ file, root, pace = 1 }: Settings, given: string[]): Promise<void> {
+export async function replay({ file, root, pace = 1 }: Settings, given: string[]): Promise<void> {
   const { runs, version } = readRecording(file);
   const args = given.map((arg) => scrub(arg, { root }));
   const run = runs.find((run) => run.args.join("\0") === args.join("\0"));
@@ -50,11 +44,12 @@ async function replay({ file, root, pace = 1 }: Settings, given: string[]): Prom
       const pause = step.stdin === undefined ? step.after * pace : 0;
       if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
       for (const stream of ["stdout", "stderr"] as const) {
-        if (step[stream]) writeAll(Deno[stream], new TextEncoder().encode(step[stream]));
+        if (step[stream]) await writeBytes(stream, new TextEncoder().encode(step[stream]));
       }
       if (step.exit !== undefined) Deno.exit(step.exit);
       if (step.killed) {
-        Deno.removeSignalListener("SIGTERM", onTerm), Deno.kill(Deno.pid, step.killed);
+        Deno.removeSignalListener("SIGTERM", onTerm);
+        Deno.kill(Deno.pid, step.killed as Deno.Signal);
       }
     }
   };
@@ -64,5 +59,3 @@ async function replay({ file, root, pace = 1 }: Settings, given: string[]): Prom
   setInterval(() => {}, 60_000);
   await play(signalled < 0 ? run.steps : run.steps.slice(0, signalled));
 }
-
-if (import.meta.main) await replay(shimSettings(), Deno.args.slice(1));

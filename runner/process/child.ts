@@ -1,8 +1,8 @@
+import { MARK_VARIABLE } from "../../harnesses/shared/mark.ts";
 import type { Environment } from "../../harnesses/types.ts";
 import { explained, spawn } from "../runtime/spawn.ts";
 import type { Exit, Spawned } from "../runtime/spawned.ts";
 import { OS } from "../runtime/system.ts";
-import { MARK_VARIABLE } from "./environment.ts";
 import { Pipe } from "./pipe.ts";
 import { type Platform, platform, type Watch } from "./platform.ts";
 import { writeScratch } from "./scratch.ts";
@@ -21,7 +21,7 @@ export interface Command {
   dir?: string;
   /** By absolute path, at any depth in `dir`. A path that ends in a separator is a folder. */
   files?: Readonly<Record<string, string>>;
-  /** A process whose command line holds one of these is left alone, with its descendants. */
+  /** A process whose command line holds one of these is left alone, with what it runs for others. */
   services?: readonly string[];
 }
 

@@ -4,8 +4,6 @@ import { OS } from "../runtime/system.ts";
 
 /** Names the harness that started a process, so that it cannot start another. */
 export const PARENT_VARIABLE = "AGNTN_HARNESSES_PARENT";
-/** Holds the mark by which a run's processes are found. */
-export const MARK_VARIABLE = "AGNTN_HARNESSES_RUN";
 
 /** The value that `name` will have in a child started with `changes`. */
 export function childEnv(changes: Environment | undefined, name: string): string | undefined {

@@ -133,7 +133,7 @@ export class Sweeper {
     if (!late && termed.size > 0 && !tree.reaped) return;
     const fresh = targets.filter(({ pid }) => late || !termed.has(pid));
     // Signalling the group as a whole also reaches a child that was forked after the scan.
-    const whole = (late || termed.size === 0) && !tree.sharesGroup;
+    const whole = late || termed.size === 0;
     const pids = fresh.map(({ pid, group }) => whole && group === tree.root ? -group : pid);
     // A second SIGKILL does no harm, and makes up for a kill program that mistakes a group.
     if (late) signals.SIGKILL.push(...pids, ...fresh.map(({ pid }) => pid));

@@ -1,8 +1,8 @@
 // Two ways to read the process table: /proc, and ps where /proc is missing or forbidden.
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { MARK_VARIABLE } from "../../harnesses/shared/mark.ts";
 import { codeOf } from "../errors.ts";
 import { runTool } from "../runtime/spawn.ts";
-import { MARK_VARIABLE } from "./environment.ts";
 
 /** A live process. Zombies are left out. */
 export interface ProcessInfo {

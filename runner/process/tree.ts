@@ -39,7 +39,6 @@ export class Tree {
   readonly #leaders = new Map<number | undefined, number>();
   #known: Roster = new Map();
   #spared: Roster = new Map();
-  #sharesGroup = false;
   #reaped = false;
 
   constructor(
@@ -56,11 +55,6 @@ export class Tree {
   /** A reaped root's pid may be reused, so it no longer identifies anything by itself. */
   get reaped(): boolean {
     return this.#reaped;
-  }
-
-  /** Whether a service is in the root's group, which then cannot be signalled as a whole. */
-  get sharesGroup(): boolean {
-    return this.#sharesGroup;
   }
 
   /** The members at the last look, but for the root. */
@@ -84,7 +78,7 @@ export class Tree {
     this.#forgetLeaders(table, now);
     const seeds = table.filter((info) =>
       this.#leaders.has(info.group) || this.#leaders.has(info.session) || this.#isKnown(info) ||
-      (info.mark !== undefined && this.#owns(info.mark))
+      this.#isMarked(info)
     );
     const members = this.#withoutServices([...withKin(seeds, table)], table);
     for (const { pid, group, session } of members) {
@@ -96,6 +90,10 @@ export class Tree {
     this.#known = rosterOf(members);
     if (grew) this.onChange();
     return members;
+  }
+
+  #isMarked({ mark }: ProcessInfo): boolean {
+    return mark !== undefined && this.#owns(mark);
   }
 
   #isKnown({ pid, start }: ProcessInfo): boolean {
@@ -113,16 +111,24 @@ export class Tree {
     }
   }
 
+  /**
+   * A service detaches, so nothing in the root's group is one. It starts a client's work with that
+   * client's environment, so a group of its making that carries our mark is still ours.
+   */
   #withoutServices(members: ProcessInfo[], table: readonly ProcessInfo[]): ProcessInfo[] {
     if (this.#services.length === 0) return members;
-    const isService = ({ pid, start, command }: ProcessInfo) => {
-      if (this.#spared.get(pid) === start) return true;
-      const line = pid === this.root ? "" : command?.() ?? "";
-      return this.#services.some((text) => line.includes(text));
-    };
-    const spared = withKin(members.filter(isService), table);
-    this.#spared = rosterOf(spared);
-    this.#sharesGroup = [...spared].some(({ group }) => group === this.root);
-    return members.filter((info) => !spared.has(info));
+    const services = members.filter(({ pid, start, group, command }) => {
+      if (group === this.root) return false;
+      const line = command?.() ?? "";
+      return this.#spared.get(pid) === start || this.#services.some((text) => line.includes(text));
+    });
+    this.#spared = rosterOf(services);
+    const groups = new Set(services.map(({ group }) => group));
+    const kin = withKin(services, table);
+    const ours = [...kin].filter((info) => !groups.has(info.group) && this.#isMarked(info));
+    for (const info of withKin(ours, table)) {
+      if (!groups.has(info.group)) kin.delete(info);
+    }
+    return members.filter((info) => !kin.has(info));
   }
 }

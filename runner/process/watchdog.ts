@@ -1,12 +1,12 @@
 // Cleans up when the host dies. One idle shell serves all the runs in progress: it reads its stdin
 // until the host's end of the pipe closes, and then starts the reaper on the host's own runtime.
+import { MARK_VARIABLE } from "../../harnesses/shared/mark.ts";
 import { allowed } from "../runtime/permissions.ts";
 import { spawn } from "../runtime/spawn.ts";
 import type { Spawned } from "../runtime/spawned.ts";
 import { isCompiled, OS, PLAIN_RUNTIME_ENV, RUNTIME, scriptCommand } from "../runtime/system.ts";
-import { MARK_VARIABLE } from "./environment.ts";
-import type { Ward, WardState } from "./reaper.ts";
-import { REAPER_SOURCE } from "./reaper_source.ts";
+import type { Ward, WardState } from "./reap.ts";
+import { REAP_SOURCE } from "./reap_source.ts";
 import { findProgram } from "./resolve.ts";
 import { knownScratchPrefix, randomId } from "./scratch.ts";
 import type { Tree } from "./tree.ts";
@@ -53,7 +53,7 @@ class Watchdog {
     this.#shell = spawn(program, {
       args,
       cwd: "/",
-      env: { ...PLAIN_RUNTIME_ENV, [MARK_VARIABLE]: "", AGNTN_HARNESSES_REAPER: REAPER_SOURCE },
+      env: { ...PLAIN_RUNTIME_ENV, [MARK_VARIABLE]: "", AGNTN_HARNESSES_REAPER: REAP_SOURCE },
       detached: !setsid,
       silent: true,
     });
@@ -63,9 +63,7 @@ class Watchdog {
   lease(services: readonly string[]): Lease {
     const run = this.#next++;
     this.#runs.set(run, undefined);
-    const told = this.#services.size;
     for (const text of services) this.#services.add(text);
-    if (this.#services.size > told) this.#report();
     const reportSoon = () => {
       if (this.#runs.has(run)) this.#timer ??= setTimeout(() => this.#report(), REPORT_DELAY_MS);
     };
@@ -75,7 +73,8 @@ class Watchdog {
       track: (tree) => {
         this.#runs.set(run, tree);
         tree.onChange = reportSoon;
-        reportSoon();
+        if (services.length > 0) this.#report();
+        else reportSoon();
       },
       release: async (survivors) => {
         if (!this.#runs.delete(run)) return;
@@ -113,7 +112,7 @@ let possible: boolean | undefined;
 
 function canGuard(): boolean {
   if (OS === "windows" || !allowed("run", WATCHDOG_SHELL)) return false;
-  return possible ??= REAPER_SOURCE !== undefined && !isCompiled() &&
+  return possible ??= REAP_SOURCE !== undefined && !isCompiled() &&
     (!allowed("read", WATCHDOG_SHELL) || isInstalled(WATCHDOG_SHELL));
 }
 

@@ -58,7 +58,7 @@ export const PLAIN_RUNTIME_ENV: Readonly<Record<string, string>> = {
 /** The exit code that a shell gives a process which this signal ended. */
 export function signalCode(signal: string): number {
   const { signals } = process.getBuiltinModule("node:os").constants;
-  return 128 + signals[signal as keyof typeof signals];
+  return 128 + (signals[signal as keyof typeof signals] ?? 0);
 }
 
 /** Signals a process or, for a negative pid, a group. */

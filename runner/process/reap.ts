@@ -5,7 +5,7 @@ import { platform } from "./platform.ts";
 import { Tree } from "./tree.ts";
 
 /** Imported, so that every way of publishing the source carries this module along. */
-export const REAPER_URL: string = import.meta.url;
+export const REAP_URL: string = import.meta.url;
 
 /** What is fixed when a watchdog starts. */
 export interface Ward {
@@ -24,16 +24,16 @@ export interface WardState {
 
 export async function reap({ id, scratchPrefix }: Ward, state?: WardState): Promise<void> {
   const { next = 0, runs = [], services = [] } = state ?? {};
-  const owns = (mark: string) => {
+  const isUnreported = (mark: string) => {
     const [owner, run] = mark.split(".");
-    return owner === id && (Number(run) >= next || runs.some(([open]) => open === Number(run)));
+    return owner === id && Number(run) >= next;
   };
-  const trees = runs.map(([, root, descendants]) => {
-    const tree = new Tree(root ?? undefined, () => false, services);
+  const trees = runs.map(([run, root, descendants]) => {
+    const tree = new Tree(root ?? undefined, (mark) => mark === `${id}.${run}`, services);
     tree.recall(descendants);
     return tree;
   });
-  trees.push(new Tree(undefined, owns, services));
+  trees.push(new Tree(undefined, isUnreported, services));
   await Promise.allSettled(trees.map((tree) => platform().sweep(tree, false)));
   if (!scratchPrefix) return;
   for (const name of readdirSync(dirname(scratchPrefix))) {
