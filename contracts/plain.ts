@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Rig } from "../harnesses/rig.ts";
-import type { Invocation, InvokeOptions } from "../harnesses/types.ts";
+import type { InvokeOptions } from "../harnesses/types.ts";
 import { Harness } from "../runner/harness.ts";
 import { removeDir } from "./files.ts";
 
@@ -12,7 +12,7 @@ export async function plainOutput(
   prompt: string,
   options: InvokeOptions,
 ): Promise<string> {
-  const invocation: Invocation & { cwd?: string } = harness.buildInvocation(prompt, options)!;
+  const invocation = harness.buildInvocation(prompt, options)!;
   const plain = new Harness({
     ...harness.definition,
     format: [],

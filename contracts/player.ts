@@ -14,6 +14,7 @@ import type { Step } from "./model.ts";
 import { plainOutput } from "./plain.ts";
 import type { Subject } from "./play.ts";
 import { descendantCommands, endSleeper } from "./processes.ts";
+import { plantedPath } from "./project.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { awaitNews, follow } from "./watch.ts";
 import { Sender } from "./ways.ts";
@@ -130,8 +131,10 @@ export class Player implements AsyncDisposable {
   }
 
   #options(turn: CaseTurn, mode: Mode): InvokeOptions {
-    const { subject: { rig, signal }, sandbox: { site, options }, binary } = this.#setting;
+    const { subject: { rig, real, signal }, sandbox: { site, env, options }, binary } =
+      this.#setting;
     const at = (path: string) => resolve(site.project, path);
+    const planted = real && mode !== "agent" && env.PATH;
     return {
       binary,
       signal,
@@ -142,7 +145,7 @@ export class Player implements AsyncDisposable {
       ...turn.choose ? { [turn.choose]: rig?.[turn.choose]?.option } : {},
       ...turn.resume ? { resume: this.#sessionId ?? "no-session-id-was-given" } : {},
       cwd: at(turn.options?.cwd ?? options.cwd),
-      env: options.env,
+      env: planted ? { ...options.env, PATH: plantedPath(site, env.PATH) } : options.env,
       images: turn.options?.images?.map(at),
       addDirs: turn.options?.addDirs?.map(at),
     };
