@@ -1,6 +1,9 @@
-import { isObject, obj, objects, parseJson } from "../../harnesses/shared/json.ts";
+import { isObject, obj, objects } from "../../harnesses/shared/json.ts";
 import type { JsonSchema, StandardSchema } from "../../harnesses/types.ts";
 import { messageOf, refuse } from "../errors.ts";
+import { identityOf, valuesIn } from "./answer.ts";
+import { fromDraft04 } from "./draft_04.ts";
+import { changedNumber, doubtfulNumber } from "./numbers.ts";
 
 type Verdict = { value?: unknown; problem?: string };
 type Validate = (value: unknown) => Verdict | Promise<Verdict>;
@@ -18,7 +21,7 @@ function standardOf(schema: StandardSchema | JsonSchema): StandardSchema["~stand
 export function jsonSchemaOf(schema: StandardSchema | JsonSchema): JsonSchema {
   const standard = standardOf(schema);
   try {
-    if (!standard) return JSON.parse(JSON.stringify(schema));
+    if (!standard) return fromDraft04(JSON.parse(JSON.stringify(schema)));
     if (standard.jsonSchema) return standard.jsonSchema.input({ target: "draft-07" });
   } catch (error) {
     refuse(`Option schema cannot be written as JSON Schema: ${messageOf(error)}`);
@@ -59,28 +62,62 @@ async function byJsonSchema(json: JsonSchema): Promise<Validate> {
   return validate;
 }
 
-/** The JSON in an answer: all of it, or its only fenced block. */
-function valueIn(text: string): unknown {
-  const whole = parseJson(text);
-  if (whole !== undefined) return whole;
-  const parts = text.split(/^[ \t]*```\w*[ \t]*\r?$/m);
-  return parts.length === 3 ? parseJson(parts[1]) : undefined;
+const MAX_VALUES = 200;
+
+function inexact(number: string | number): Verdict {
+  const shown = String(number).slice(0, 60);
+  const problem = `The answer holds a number that JavaScript cannot keep exactly, near ${shown}; ` +
+    "have the schema ask for it as a string";
+  return { problem };
+}
+
+async function checkNative(value: unknown, validate: Validate): Promise<Verdict> {
+  const doubtful = doubtfulNumber(value);
+  return doubtful === undefined ? await validate(value) : inexact(doubtful);
+}
+
+/** Takes the one value in `text` that fits. With none, the longest is what the model meant. */
+async function checkText(text: string, validate: Validate): Promise<Verdict> {
+  const values = [...valuesIn(text)].sort(([a], [b]) => b.length - a.length);
+  if (values.length > MAX_VALUES) {
+    return mismatch("", `it holds ${values.length} values, and not one`);
+  }
+  let fitting: { value: unknown; verdict: Verdict } | undefined;
+  let failed: Verdict | undefined;
+  for (const [source, value] of values) {
+    const changed = changedNumber(source);
+    if (changed !== undefined) return inexact(changed);
+    const verdict = await validate(value);
+    if (verdict.problem) failed ??= verdict;
+    else if (!fitting) fitting = { value, verdict };
+    else if (identityOf(value) !== identityOf(fitting.value)) {
+      return mismatch("", "it holds several values that fit, and not one");
+    }
+  }
+  return fitting?.verdict ?? failed ?? mismatch("", "it is not JSON");
 }
 
 /** Refuses an invalid schema. */
 export async function loadSchema(schema: StandardSchema | JsonSchema): Promise<SchemaCheck> {
   const json = jsonSchemaOf(schema);
   const standard = standardOf(schema);
-  const validate = standard ? byStandard(standard) : await byJsonSchema(json);
+  const unlimited = standard ? byStandard(standard) : await byJsonSchema(json);
+  const { TimeLimit } = await import("./time_limit.ts");
   return {
     json,
     async check(text, native) {
-      const value = native === undefined ? valueIn(text) : native;
-      if (value === undefined) return mismatch("", "it is not JSON");
+      const limit = new TimeLimit();
+      const validate: Validate = (value) => limit.run(() => unlimited(value));
       try {
-        return await validate(value);
+        return await (native === undefined
+          ? checkText(text, validate)
+          : checkNative(native, validate));
       } catch (error) {
-        return mismatch("", `the check threw: ${messageOf(error)}`);
+        if (!limit.passed) return mismatch("", `the check threw: ${messageOf(error)}`);
+        const problem =
+          `The answer could not be checked against the schema in ${limit.seconds} s; ` +
+          "look for a pattern that repeats a repetition, such as (\\w+\\s?)*";
+        return { problem };
       }
     },
   };
