@@ -77,3 +77,25 @@ Deno.test("antigravity: the listing has the id and the provider alone", () => {
   ]);
   assert.equal(parse("Please sign in to view models\n"), undefined);
 });
+
+Deno.test("antigravity: a tool's error does not fail a turn that the model went on to answer", () => {
+  const failed = step(2, "ERROR", {
+    tool_name: "view_file",
+    tool_info: { error: { message: "Gone" } },
+  });
+  const said = step(3, "DONE", { text_delta: "Answer\n" });
+  const outcome = (error: string, ...steps: Json[]) => {
+    const { feed, of } = listen(antigravity);
+    feed(...steps, result({ status: "ERROR", error }));
+    return of("done")[0].error?.kind ?? of("done")[0].text;
+  };
+  assert.equal(outcome("Gone", failed, said), "Answer");
+  assert.equal(outcome("Gone", said, failed), "failed");
+  assert.equal(outcome("Quota exceeded", failed, said), "rate_limit");
+});
+
+Deno.test("antigravity: a turn that ended early is incomplete, whatever its status", () => {
+  const { feed, of } = listen(antigravity);
+  feed(result({ response: "Half", finished_reason: "print_timeout" }));
+  assert.equal(of("done")[0].error?.kind, "incomplete");
+});

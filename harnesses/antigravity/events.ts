@@ -16,7 +16,10 @@ function usageOf(usage: Json): Usage {
 
 function errorOf(result: Json): RunError | undefined {
   const [status = "unknown", reason] = [str(result.status), str(result.error)];
-  if (status === "SUCCESS") return;
+  const early = str(result.finished_reason);
+  if (status === "SUCCESS") {
+    return early ? { kind: "incomplete", message: `The turn ended early: ${early}` } : undefined;
+  }
   if (status === "ERROR") return failure(reason);
   return { kind: "incomplete", message: reason || `The turn ended with status ${status}` };
 }
@@ -26,6 +29,10 @@ export class AntigravityParser implements Parser {
   readonly #resume: string | undefined;
   /** The tool steps that have been announced and have not ended. */
   readonly #running = new Set<string>();
+  /** The errors of tools that failed in this turn. */
+  readonly #toolErrors: string[] = [];
+  /** Whether the latest step is a message that the model finished. */
+  #answered = false;
   #usage: Usage = {};
   #writing = "";
   #lastMessage = "";
@@ -50,6 +57,10 @@ export class AntigravityParser implements Parser {
 
   #step(step: Json): void {
     const over = step.state !== "ACTIVE";
+    if (step.step_type === "agent_response" || step.tool_name || step.tool_info) {
+      this.#answered = step.step_type === "agent_response" && step.state === "DONE" &&
+        Boolean(this.#writing || step.text_delta);
+    }
     if (step.step_type === "agent_response") this.#text(str(step.text_delta) ?? "", over);
     else if (step.tool_name || step.tool_info) this.#tool(step, over);
     if (!over || !step.usage) return;
@@ -79,6 +90,7 @@ export class AntigravityParser implements Parser {
     this.#running.delete(id);
     const isError = step.state !== "DONE" || Boolean(info.error);
     const reason = str(obj(info.error).message);
+    if (reason) this.#toolErrors.push(reason);
     const output = reason ?? str(info.output) ?? "";
     const denied = DENIED.test(reason ?? "") || undefined;
     this.#report({ type: "tool_result", id, output, isError, denied });
@@ -95,6 +107,13 @@ export class AntigravityParser implements Parser {
     const output = result.structured_output ?? undefined;
     const streamed = output === undefined ? this.#writing || this.#lastMessage : "";
     const text = streamed || str(result.response)?.replace(/\n$/, "");
-    this.#report({ type: "done", text, output, error: errorOf(result) });
+    if (this.#recovered(result)) this.#report({ type: "done", text, output, recovered: true });
+    else this.#report({ type: "done", text, output, error: errorOf(result) });
+  }
+
+  /** Before 1.1.20, a tool's failure became the turn's, even when the model went on to answer. */
+  #recovered({ status, error, finished_reason }: Json): boolean {
+    return status === "ERROR" && !finished_reason && this.#answered &&
+      this.#toolErrors.some((reason) => str(error)?.includes(reason));
   }
 }

@@ -7,6 +7,7 @@ export const antigravity: HarnessDefinition = {
   name: "Antigravity",
   binary: "agy",
   install: "curl -fsSL https://antigravity.google/cli/install.sh | bash",
+  login: 'run "agy" and sign in',
   modes: {
     agent: {
       args: [
@@ -36,6 +37,8 @@ export const antigravity: HarnessDefinition = {
     "There is no advisor or read-only mode: no flag removes the tools, and `--sandbox` leaves the edit tools free.",
     "Every tool call is approved, except those that a deny rule forbids.",
     "With `structured`, `stdout` is the final event, whose `result` field holds the object that `--output-format json` prints.",
+    "The CLI waits for its background tasks, so a run that starts a server lasts until its deadline.",
+    "Some versions fail a resumed turn with the error of an earlier one. The result then has that error, and the new answer as its `text`.",
     "`effort` conflicts with a model id that ends in another level.",
     "Given an unknown `resume` id, the CLI begins a new conversation. The run is stopped and fails as soon as that shows.",
   ],
