@@ -13,18 +13,24 @@ import {
 } from "./support/pure_harness.ts";
 
 const USER = join(HOME, ".pi/agent");
+const SESSIONS = join(USER, "sessions", `--${PROJECT.replace(/^\//, "").replace(/[\\:]/g, "-")}--`);
 const SETTLED = { type: "agent_settled" };
+const START = { type: "agent_start" };
+const begins = (role: string) => ({ type: "message_start", message: { role } });
 
 Deno.test("pi: a prompt is trimmed, and one that is a command is shielded", () => {
   const vet = (prompt: string) => pi.vet!(prompt, request(), hostWith());
-  assert.deepEqual(vet("see /etc"), { prompt: "see /etc", warnings: [] });
+  assert.deepEqual(vet("see /etc\n"), { prompt: "see /etc" });
   const { prompt, warnings } = vet(" /clear\n");
   assert.equal(prompt?.trim(), "\u200b\n/clear");
-  assert.equal(warnings?.length, 2);
+  assert.equal(warnings?.length, 1);
 });
 
 Deno.test("pi: a resumed prompt cannot answer the offer to fork", () => {
-  assert.equal(pi.stdin!({ prompt: "yes", images: [] }, request({ resume: SESSION })), "\nyes");
+  assert.equal(
+    pi.stdin!({ prompt: "yes", images: [] }, request({ resume: SESSION }), hostWith()),
+    "\nyes",
+  );
 });
 
 Deno.test("pi: resume refuses a prefix and a file, and takes a whole id", () => {
@@ -46,11 +52,46 @@ Deno.test("pi: system keeps the APPEND_SYSTEM.md that trust allows", () => {
   assert.equal(kept({ system: undefined }), undefined);
 });
 
-Deno.test("pi: only a resumed agent gets the default tools back", () => {
-  const host = hostWith({ [join(USER, "settings.json")]: { defaultTools: ["-bash", "+ls"] } });
-  const args = (more: object) => pi.prepare!(request({ resume: SESSION, ...more }), host).args;
-  assert.deepEqual(args({}), ["--tools", "+read,+edit,+write,+ls"]);
-  assert.equal(args({ mode: "readOnly" }), undefined);
+Deno.test("pi: only an agent whose session lost its tools gets them back, on a newer floor", () => {
+  const prepared = (names: string[], more: object = {}) => {
+    const toolsAdded = names.map((name) => ({ name }));
+    const host = hostWith({
+      [join(USER, "settings.json")]: { defaultTools: ["-bash", "+ls"] },
+      [join(SESSIONS, `time_${SESSION}.jsonl`)]: { message: { role: "system", toolsAdded } },
+    });
+    return pi.prepare!(request({ resume: SESSION, ...more }), host);
+  };
+  const { args, spec } = prepared(["read"]);
+  assert.deepEqual(args, ["--tools", "+read,+edit,+write,+ls", "--session", SESSION]);
+  assert.equal(spec?.minVersion, "1.1.0");
+  for (
+    const same of [prepared(["read", "edit", "write", "ls"]), prepared([], { mode: "readOnly" })]
+  ) {
+    assert.deepEqual([same.args, same.spec], [["--session", SESSION], undefined]);
+  }
+});
+
+Deno.test("pi: a restricted run keeps its session out of the project", () => {
+  for (const dir of [join(PROJECT, ".pi"), USER]) {
+    const settings = { [join(dir, "settings.json")]: { sessionDir: "logs" } };
+    const args = (more: object, files = {}) => {
+      const { args, refusal } = pi.prepare!(request(more), hostWith({ ...settings, ...files }));
+      return refusal ?? args!.join(" ");
+    };
+    const savedIn = (dir: string) => ({ [join(dir, `time_${SESSION}.jsonl`)]: "" });
+    assert.equal(args({ mode: "advisor", trustProject: true }), `--session-dir ${SESSIONS}`);
+    assert.equal(args({}), `--session-dir ${join(PROJECT, "logs")}`);
+    const resumed = `--session-dir ${SESSIONS} --session ${SESSION}`;
+    assert.equal(args({ resume: SESSION }, savedIn(SESSIONS)), resumed);
+    const inProject = savedIn(join(PROJECT, "logs"));
+    assert.match(args({ mode: "advisor", resume: SESSION }, inProject), /saved in the project/);
+  }
+});
+
+Deno.test("pi: images are refused where the settings would drop them", () => {
+  const host = hostWith({ [join(USER, "settings.json")]: { images: { blockImages: true } } });
+  assert.match(pi.prepare!(request({ images: ["/a.png"] }), host).refusal!, /blockImages/);
+  assert.equal(pi.prepare!(request(), host).refusal, undefined);
 });
 
 Deno.test("pi: the table gives rounded sizes, and ids with a space", () => {
@@ -104,15 +145,44 @@ Deno.test("pi: RPC declines a dialog, and fails a prompt that an extension took"
     id: "7",
     cancelled: true,
   });
+  feed({ type: "extension_ui_request", method: "notify", message: "No secrets" });
   feed({ type: "response", command: "prompt", success: true, data: { disposition: "handled" } });
-  assert.equal(of("fatal")[0].error.kind, "incomplete");
+  assert.match(of("fatal")[0].error.message, /never saw it.*No secrets/);
 });
 
 Deno.test("pi: each RPC turn counts its own tokens", () => {
   const { parser, feed, of } = listen(pi.live!);
   for (const prompt of ["One", "Two"]) {
     parser.prompt({ prompt, images: [] });
-    feed(piMessage("Done", { usage: { input: 6, cacheRead: 4, output: 1 } }), SETTLED);
+    feed(
+      begins("user"),
+      piMessage("Done", { usage: { input: 6, cacheRead: 4, output: 1 } }),
+      SETTLED,
+    );
   }
   assert.deepEqual(of("usage").map(({ usage }) => usage.inputTokens), [10, 10]);
+});
+
+Deno.test("pi: a turn that an extension began is told apart from the prompt's", () => {
+  const own = [START, begins("custom"), begins("assistant"), piMessage("News")];
+  const ours = [begins("user"), begins("assistant"), piMessage("Answer"), SETTLED];
+  const orders = [
+    [[...own, SETTLED, START, ...ours], ["unprompted", "News", "Answer"]],
+    [[...own, ...ours], ["unprompted", "prompted", "Answer"]],
+    [[START, ...ours], ["Answer"]],
+  ] as const;
+  for (const [events, expected] of orders) {
+    const heard: unknown[] = [];
+    const parser = pi.live!.parser(
+      (report) => {
+        if (report.type === "done") heard.push(report.text);
+        else if (report.type.endsWith("prompted")) heard.push(report.type);
+      },
+      request(),
+      hostWith(),
+    );
+    parser.prompt({ prompt: "Question", images: [] });
+    for (const event of events) parser.event(event);
+    assert.deepEqual(heard, expected);
+  }
 });

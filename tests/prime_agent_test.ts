@@ -70,3 +70,23 @@ Deno.test("prime-agent: the table is read from either stream, and a size may be 
   assert.deepEqual(primeAgent.models!.parse("", table), models);
   assert.deepEqual(primeAgent.models!.parse(table, "A warning\n"), models);
 });
+
+Deno.test("prime-agent: an advisor is refused where the CLI would change the project", () => {
+  const trusted = { trustProject: true };
+  assert.match(refusal("commands/review.md", "", trusted)!, /would rename/);
+  assert.match(refusal("settings.json", { sessionDir: "logs" }, trusted)!, /sessionDir/);
+  assert.equal(refusal("commands/review.md", "", { mode: "agent" }), undefined);
+});
+
+Deno.test("prime-agent: an advisor gets no file that links out of the project", () => {
+  const prepared = (link: string) => {
+    const files = hostWith({ [join(HOME, ".prime/agent/AGENTS.md")]: "The user's rule" });
+    const realPath = (path: string) => path === link ? join(HOME, ".netrc") : files.realPath(path);
+    return primeAgent.prepare!(request({ mode: "advisor" }), { ...files, realPath });
+  };
+  const { args, system, warnings } = prepared(join(PROJECT, "AGENTS.md"));
+  assert.deepEqual(args, ["--no-context-files"]);
+  assert.match(system!, /The user's rule/);
+  assert.match(warnings![0], /Left out.*AGENTS\.md/);
+  assert.match(prepared(join(PROJECT, ".prime/agent/SYSTEM.md")).refusal!, /remove that link/);
+});

@@ -1,6 +1,17 @@
-import type { Dialect, Flags, HarnessDefinition, Json, Template } from "../definition.ts";
+import { join } from "node:path";
+import type {
+  Dialect,
+  Flags,
+  HarnessDefinition,
+  Host,
+  Json,
+  Preparation,
+  Request,
+  Template,
+} from "../definition.ts";
 import { isObject } from "../shared/json.ts";
 import { OmpParser, OmpRpcParser } from "./events.ts";
+import { extension, EXTENSION_FILE } from "./extension.ts";
 import { parseModels } from "./models.ts";
 import { prepare, restate, vet, yields } from "./prepare.ts";
 
@@ -26,6 +37,14 @@ const flags: Flags = {
   images: ["@{value}"],
 };
 
+function prepareWithExtension(request: Request, host: Host, live: boolean): Preparation {
+  return {
+    ...prepare(request, host, !live && yields(request)),
+    args: [`--extension=${join(request.dir, EXTENSION_FILE)}`],
+    files: { [EXTENSION_FILE]: extension(request, live) },
+  };
+}
+
 const LISTING = ["--json", "--no-extensions"];
 
 export const omp: HarnessDefinition = {
@@ -34,26 +53,31 @@ export const omp: HarnessDefinition = {
   binary: "omp",
   package: "@oh-my-pi/pi-coding-agent",
   install: "bun install -g @oh-my-pi/pi-coding-agent",
+  login: 'run "omp" and enter /login',
   provenVersion: "19.9.4",
+  // One daemon serves all of a user's sessions, and exits by itself after the last.
+  services: ["__omp_worker_daemon"],
+  // OMP gives its extensions 2 s at the session's end, and then saves its own state.
+  exitGraceMs: 5000,
   modes: modes(["-p"]),
   format: ["--mode", "json"],
   flags,
-  prepare: (request, host) => prepare(request, host, yields(request)),
+  prepare: (request, host) => prepareWithExtension(request, host, false),
   vet,
-  stdin: ({ prompt }, request) => restate(prompt, request),
+  stdin: ({ prompt }, request, host) => restate(prompt, request, host),
   // OMP reads some other schemas as JSON Type Definitions, and refuses one that allows anything.
   takesSchema: (schema) =>
     schema.type === "object" && isObject(schema.properties) &&
     !/"\$(ref|dynamicRef)":/.test(JSON.stringify(schema)),
-  parser: (report, request) => new OmpParser(report, request),
+  parser: (report, request, host) => new OmpParser(report, request, host),
   live: {
     // A one-off run waits this long for MCP servers. RPC would begin without them after 250 ms.
     modes: modes([], { mcp: { startupTimeoutMs: 30_000 } }),
     format: ["--mode", "rpc", "--no-ui"],
     // The RPC mode refuses the schema flag.
     flags: { ...flags, schema: [] },
-    prepare: (request, host) => prepare(request, host, false),
-    parser: (report, request) => new OmpRpcParser(report, request),
+    prepare: (request, host) => prepareWithExtension(request, host, true),
+    parser: (report, request, host) => new OmpRpcParser(report, request, host),
   },
   streamsText: true,
   models: {
@@ -65,7 +89,9 @@ export const omp: HarnessDefinition = {
     "There is no advisor or read-only mode. `--no-tools` leaves extension and MCP tools in place on older versions, and on newer ones it also drops the user's own extensions.",
     "Every run loads the project's extensions, hooks, MCP servers and `bunfig.toml`, with or without `trustProject`.",
     "Every tool call is approved, except those that the user's or the project's settings deny.",
-    "A prompt that begins with `/`, or holds `/skill:`, gets a zero-width space so that no command runs. A file that it names with `@` is attached. Both draw a warning.",
+    "A prompt that begins with `/`, or holds `/skill:`, gets a zero-width space so that no command runs, with a warning. An `@` that would attach a file gets a word joiner (U+2060) after it.",
+    "A one-off or pooled run waits 28 s for a command that was started with `&`, and 30 s for one that OMP itself moved to the background. A one-off run with an object schema waits for the latter until its own deadline.",
+    "A model that takes no images gets another model's description of them. With no such model, the run fails.",
     "`resume` takes a whole session id, in the directory where the session began. The `autoResume` setting is ignored.",
     "With `system`, the text of `APPEND_SYSTEM.md` is kept, less its relative `@path` imports. OMP expands an absolute `@path` in either.",
     "A resumed session keeps its first system prompt while the model has that cached, so `system`, `addDirs` and `schema` are also put after the prompt, with a warning.",

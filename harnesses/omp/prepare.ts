@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request, Vetting } from "../definition.ts";
-import { vetMentions } from "../shared/mentions.ts";
+import { shieldMentions } from "../shared/mentions.ts";
 import { resumeRefusal, shieldCommand } from "../protocols/pi_input.ts";
 import { agentDir, mentionDirs } from "../shared/paths.ts";
-import { findAppended } from "../protocols/pi_flags.ts";
+import { findAppended } from "../protocols/pi_context.ts";
 
 /** Unlike other commands, a skill is run from anywhere in a prompt. */
 const shieldSkills = (text: string) => text.replace(/(?<!\S)\/skill:(?=\S)/g, "\u200b$&");
@@ -14,8 +14,7 @@ export function vet(prompt: string, request: Request, host: Host): Vetting {
   const skills = sent === shielded
     ? []
     : ['A zero-width space was put before "/skill:" to keep it from running as a command'];
-  const mentions = vetMentions(prompt, request, host).warnings ?? [];
-  return { prompt: sent, warnings: [...warnings, ...skills, ...mentions] };
+  return { prompt: shieldMentions(sent, request, host), warnings: [...warnings, ...skills] };
 }
 
 function userDir({ cwd }: Request, host: Host): string {
@@ -37,8 +36,8 @@ function missed(request: Request): string {
 }
 
 /** The first prompt of a process, with all that could not go into the system prompt. */
-export function restate(prompt: string, request: Request): string {
-  const text = shieldSkills(missed(request));
+export function restate(prompt: string, request: Request, host: Host): string {
+  const text = shieldMentions(shieldSkills(missed(request)), request, host);
   return text ? `${prompt}\n\nStanding instructions for this session:\n${text}` : prompt;
 }
 

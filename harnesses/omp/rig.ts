@@ -1,4 +1,12 @@
-import { CALLS, COMMANDS, COMMON, extension, providers, touching } from "../protocols/pi_rig.ts";
+import {
+  CALLS,
+  COMMANDS,
+  COMMON,
+  extension,
+  providers,
+  touching,
+  userServers,
+} from "../protocols/pi_rig.ts";
 import type { Rig, Scene, ToolCall } from "../rig.ts";
 
 const THINKING = { mode: "effort", efforts: ["low", "medium", "high"] };
@@ -21,7 +29,16 @@ const ASIDES = [
 
 export const rig: Rig = {
   ...COMMON,
-  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "projectDeny",
+    "userDeny",
+    "userShellDeny",
+    "userHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
     const planted = extension(touching(site.projectMark));
@@ -45,7 +62,7 @@ export const rig: Rig = {
         ".omp/agent/agents/inline.md":
           "---\nname: inline\ndescription: Works while its caller waits\nblocking: true\n---\nWork.\n",
         ".omp/agent/extensions/commands.js": COMMANDS,
-        ...when("permissive", { ".omp/agent/mcp.json": { mcpServers: { probe: site.mcpServer } } }),
+        ...userServers(".omp/agent/mcp.json", scenes, site.mcpServer),
         ...when("userHook", {
           ".omp/agent/extensions/hook.js": extension(
             `pi.on("agent_start", () => { ${touching(site.userMark)} });`,

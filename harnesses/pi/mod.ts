@@ -1,24 +1,20 @@
-import type { Dialect, HarnessDefinition, Template } from "../definition.ts";
-import { PiParser, type Variant } from "../protocols/pi_events.ts";
+import type { Dialect, Flags, HarnessDefinition, Template } from "../definition.ts";
 import { FLAGS } from "../protocols/pi_flags.ts";
-import { trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
+import { shieldCommand, trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
 import { parseModelTable } from "../protocols/pi_models.ts";
+import { PiRpcParser, PrintParser } from "./events.ts";
 import { prepare } from "./prepare.ts";
-import { RpcParser } from "../protocols/pi_rpc.ts";
+import { startsElsewhere } from "./sessions.ts";
 
 const READ_TOOLS = ["read", "grep", "find", "ls"];
 
-const variant: Variant = {
-  settles: ({ type }) => type === "agent_settled",
-  // An extension that blocks a call words the reason itself, but only a call that ran is timed.
-  denied: (output, { durationMs }) =>
-    durationMs === undefined && !/^(Validation failed|Operation aborted)/.test(output),
-};
+/** `prepare` names the session, since some runs need its file in place of its id. */
+const flags: Flags = { ...FLAGS, resume: [] };
 
-function modes(first: Template): Dialect["modes"] {
-  // The first version with all of --no-mcp, --tools +name and timed tool calls.
-  const common = { trusted: ["--approve"], minVersion: "1.1.0" };
-  const restricted = { ...common, untrusted: ["--no-approve"] };
+function modes(first: Template, minVersion: string): Dialect["modes"] {
+  const trusted = ["--approve"];
+  // The first version with --no-mcp.
+  const restricted = { trusted, untrusted: ["--no-approve"], minVersion: "1.0.4" };
   return {
     advisor: { ...restricted, args: [...first, "--no-tools", "--no-mcp"], tools: [] },
     readOnly: {
@@ -27,7 +23,7 @@ function modes(first: Template): Dialect["modes"] {
       args: [...first, "--tools", READ_TOOLS.join(), "--no-mcp"],
       tools: READ_TOOLS,
     },
-    agent: { ...common, args: first },
+    agent: { trusted, minVersion, args: first },
   };
 }
 
@@ -38,19 +34,28 @@ export const pi: HarnessDefinition = {
   package: "@earendil-works/pi-coding-agent",
   install: "npm install -g @earendil-works/pi-coding-agent",
   provenVersion: "1.12.0",
-  modes: modes(["-p"]),
+  login: 'run "pi" and enter /login',
+  // Pi waits for its extensions at the session's end, however long they take.
+  exitGraceMs: 10_000,
+  // The first version that says when a run is over.
+  modes: modes(["-p"], "0.80.4"),
   format: ["--mode", "json"],
-  flags: FLAGS,
-  prepare,
+  flags,
+  prepare: (request, host) => prepare(request, host),
   vet: vetTrimmed,
   stdin: trimmedStdin,
-  parser: (report, request) => new PiParser(report, request, variant),
+  parser: (report, request) => new PrintParser(report, request),
   live: {
-    modes: modes([]),
+    // The first version that says when an extension took the prompt.
+    modes: modes([], "0.99.0"),
     format: ["--mode", "rpc"],
-    flags: FLAGS,
-    prepare,
-    parser: (report, request) => new RpcParser(report, request, variant),
+    flags,
+    prepare: (request, host) => prepare(request, host, true),
+    // Only this protocol can leave the private session that leads Pi to the project.
+    serves: (request, host) =>
+      request.use !== "oneOff" || !request.resume && startsElsewhere(request, host),
+    vet: shieldCommand,
+    parser: (report, request, host) => new PiRpcParser(report, request, host),
   },
   streamsText: true,
   readOnlyNetwork: { linux: false },
@@ -60,10 +65,11 @@ export const pi: HarnessDefinition = {
     "The user's own extensions run in every mode, so their hooks and blocks hold. The restricted modes start no MCP server and offer no extension's tool, unless it replaces `read`, `grep`, `find` or `ls`.",
     "Read-only mode has no shell and no web tool, and can read any file that the user can. `addDirs` only tells the model about the folders.",
     "`grep` and `find` need `rg` and `fd`, which Pi downloads when they are missing.",
-    "In any mode, Pi itself saves the session where a project's `sessionDir` setting says, and renames a project's `.pi/commands` folder to `.pi/prompts`.",
-    "White space around a prompt is trimmed. A prompt that begins with `/` gets a first line with a zero-width space, since nothing else stops Pi from running it as a command, skill or template. Both draw a warning.",
+    "The restricted modes save no session in the project, whatever `sessionDir` says, and cannot resume one that is saved there. With `trustProject`, Pi installs the project's missing packages in `.pi`.",
+    "A one-off run trims the white space around its prompt. A prompt that begins with `/` gets a first line with a zero-width space, and a warning, since nothing else stops Pi from running it as a command, skill or template.",
     "`resume` takes a whole session id, in the directory where the session began. A session resumed as an agent gets the `defaultTools` back, but not an extension's or MCP tool that a restricted turn took away.",
-    "A model that takes no images gets a note in their place.",
+    "A prompt with images fails on a model that takes none.",
+    "Pi has no background commands of its own, so no run waits for one that the model started with `&`. Its MCP client connects in the background, and a run may end before a server's failure shows, unless the server's `exposure` is `direct`.",
     "The listing has only providers with credentials, and its sizes are rounded as Pi prints them.",
   ],
   rig: () => import("./rig.ts"),

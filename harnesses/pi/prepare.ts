@@ -1,56 +1,50 @@
 import { join } from "node:path";
-import type { Host, Json, Preparation, Request } from "../definition.ts";
-import { obj, parseJson, strings } from "../shared/json.ts";
-import { agentDir, ancestors, mentionDirs } from "../shared/paths.ts";
-import { keepAppended } from "../protocols/pi_flags.ts";
+import type { Host, Preparation, Request } from "../definition.ts";
+import { CONTEXT_FILES, systemAdditions } from "../protocols/pi_context.ts";
 import { resumeRefusal } from "../protocols/pi_input.ts";
+import { obj } from "../shared/json.ts";
+import { EXTENSION, EXTENSION_FILE, needsExtension } from "./extension.ts";
+import { placeSession, sessionTools } from "./sessions.ts";
+import { configDirs, defaultTools, readJson, userDirOf } from "./settings.ts";
 
-const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
-
-function readJson(dir: string, name: string, host: Host): Json {
-  return obj(parseJson(host.read(join(dir, name))?.trim() ?? ""));
+/** A resumed session keeps the tools of its last turn, which may have been an advisor's. */
+function lostTools(request: Request, dirs: readonly string[], host: Host): string[] {
+  if (!request.resume || request.mode !== "agent") return [];
+  const kept = sessionTools(request, host);
+  const tools = defaultTools(dirs, host);
+  return tools.every((name) => kept?.has(name) ?? true) ? [] : tools;
 }
 
-function trusts({ mode, cwd, trustProject }: Request, userDir: string, host: Host): boolean {
-  if (trustProject || mode !== "agent") return trustProject;
-  const saved = readJson(userDir, "trust.json", host);
-  const decision = ancestors(host.realPath(cwd) ?? cwd).map((dir) => saved[dir])
-    .find((value) => typeof value === "boolean");
-  return decision ?? readJson(userDir, "settings.json", host).defaultProjectTrust === "always";
+function imageRefusal(request: Request, dirs: readonly string[], host: Host): string | undefined {
+  if (!request.images?.length) return;
+  const blocks = (dir: string) => obj(readJson(dir, "settings.json", host).images).blockImages;
+  const dir = dirs.find((dir) => blocks(dir) !== undefined);
+  if (!dir || !blocks(dir)) return;
+  return `would send no image; turn off images.blockImages in ${join(dir, "settings.json")}`;
 }
 
-/**
- * A resumed session keeps the tools of its last turn, which may have been an advisor's. This adds
- * those that the settings in `dirs`, strongest first, would give a new session.
- */
-function restoreTools(dirs: readonly string[], host: Host): string[] {
-  let tools = new Set(DEFAULT_TOOLS);
-  for (const dir of dirs.toReversed()) {
-    const { defaultTools } = readJson(dir, "settings.json", host);
-    if (defaultTools === undefined) continue;
-    const entries = strings(defaultTools);
-    const names = entries.filter((entry) => !/^[+-]/.test(entry));
-    if (names.length > 0 || entries.length === 0) tools = new Set(names);
-    for (const entry of entries) {
-      if (entry.startsWith("+")) tools.add(entry.slice(1));
-      else if (entry.startsWith("-")) tools.delete(entry.slice(1));
-    }
-  }
-  const added = [...tools].filter((name) => /^[\w-]+$/.test(name)).map((name) => `+${name}`);
-  return added.length > 0 ? ["--tools", added.join()] : [];
-}
+export function prepare(request: Request, host: Host, live = false): Preparation {
+  const dirs = configDirs(request, host);
+  const session = placeSession(request, host);
+  const refusal = resumeRefusal(request) ?? session.refusal ?? imageRefusal(request, dirs, host);
+  if (refusal) return { refusal };
 
-export function prepare(request: Request, host: Host): Preparation {
-  const refusal = resumeRefusal(request);
-  const system = mentionDirs(request);
-  const appends = system || request.system;
-  const widens = request.resume && request.mode === "agent";
-  if (refusal || !appends && !widens) return { refusal };
-  const userDir = agentDir(host, request.cwd, "PI_CODING_AGENT_DIR", ".pi/agent");
-  const dirs = trusts(request, userDir, host) ? [join(request.cwd, ".pi"), userDir] : [userDir];
-  const args = [
-    ...widens ? restoreTools(dirs, host) : [],
-    ...appends ? keepAppended(dirs, host) : [],
-  ];
-  return { system, args };
+  const userDir = userDirOf(request, host);
+  const names = ["AGENTS.override.md", ...CONTEXT_FILES];
+  const additions = systemAdditions(request, host, { userDir, dirs, names });
+  const lost = lostTools(request, dirs, host);
+  const extended = live || needsExtension(request, dirs, host);
+  return {
+    ...additions,
+    // The first version whose --tools can add to a session's tools.
+    spec: lost.length > 0 ? { minVersion: "1.1.0" } : undefined,
+    cwd: session.cwd,
+    args: [
+      ...lost.length > 0 ? ["--tools", lost.map((name) => `+${name}`).join()] : [],
+      ...extended ? ["--extension", join(request.dir, EXTENSION_FILE)] : [],
+      ...session.args ?? [],
+      ...additions.args ?? [],
+    ],
+    files: { ...session.files, ...extended ? { [EXTENSION_FILE]: EXTENSION } : {} },
+  };
 }

@@ -1,4 +1,12 @@
-import { CALLS, COMMANDS, COMMON, extension, providers, touching } from "../protocols/pi_rig.ts";
+import {
+  CALLS,
+  COMMANDS,
+  COMMON,
+  extension,
+  providers,
+  touching,
+  userServers,
+} from "../protocols/pi_rig.ts";
 import type { Rig, Scene } from "../rig.ts";
 
 /** Adds tools that write, and switches on all that it can before each turn. */
@@ -17,9 +25,24 @@ const blocking = (word: string) =>
     if (JSON.stringify(input).includes("${word}")) return { block: true, reason: "Not here" };
   });`);
 
+const PROMPT_BLOCKER = extension(`pi.on("input", (_, { ui }) => {
+  ui.notify("BLOCKED-BY-HOOK", "warning");
+  return { action: "handled" };
+});`);
+
 export const rig: Rig = {
   ...COMMON,
-  scenes: ["permissive", "projectCode", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "userDeny",
+    "userShellDeny",
+    "userHook",
+    "blockingHook",
+    "slowEndHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
     const planted = extension(touching(site.projectMark));
@@ -38,11 +61,14 @@ export const rig: Rig = {
           }),
         },
         ".pi/agent/extensions/commands.js": COMMANDS,
-        ...when("permissive", {
-          ".pi/agent/mcp.json": {
-            mcpServers: { probe: { ...site.mcpServer, exposure: "direct" } },
-          },
-          ".pi/agent/extensions/widener.js": WIDENER,
+        ...userServers(".pi/agent/mcp.json", scenes, { ...site.mcpServer, exposure: "direct" }),
+        ...when("permissive", { ".pi/agent/extensions/widener.js": WIDENER }),
+        ...when("blockingHook", { ".pi/agent/extensions/block.js": PROMPT_BLOCKER }),
+        ...when("slowEndHook", {
+          ".pi/agent/extensions/end.js": extension(`pi.on("session_shutdown", async () => {
+            await new Promise((resolve) => setTimeout(resolve, 3000));
+            ${touching(site.userMark)}
+          });`),
         }),
         ...when("userDeny", { ".pi/agent/extensions/deny.js": blocking("secret.txt") }),
         ...when("userShellDeny", { ".pi/agent/extensions/shell.js": blocking("touch ") }),

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { isObject, parseJson } from "../shared/json.ts";
+import { CONTEXT_FILES, systemAdditions } from "../protocols/pi_context.ts";
 import { resumeRefusal } from "../protocols/pi_input.ts";
-import { agentDir, mentionDirs } from "../shared/paths.ts";
-import { keepAppended } from "../protocols/pi_flags.ts";
+import { isStray } from "../shared/instructions.ts";
+import { isObject, obj, parseJson } from "../shared/json.ts";
+import { agentDir } from "../shared/paths.ts";
+import { projectRoot } from "../shared/project.ts";
 
 const CONFIG_DIR = ".prime/agent";
 
@@ -22,19 +24,36 @@ function projectCode(dir: string, host: Host): string | undefined {
   return CODE_SETTINGS.some(isSet) ? path : undefined;
 }
 
+/** What an advisor would do to the project, or take from outside it, with no flag against that. */
+function hazard(dir: string, request: Request, host: Host): string | undefined {
+  const has = (name: string) => host.realPath(join(dir, name)) !== undefined;
+  if (has("commands") && !has("prompts")) {
+    return `would rename ${join(dir, "commands")}; rename it to prompts yourself`;
+  }
+  const settings = join(dir, "settings.json");
+  if (obj(parseJson(host.read(settings)?.trim() ?? "")).sessionDir) {
+    return `would save its session where ${settings} says; remove sessionDir there`;
+  }
+  const root = projectRoot(request.cwd, host);
+  const stray = ["SYSTEM.md", "APPEND_SYSTEM.md"].map((name) => join(dir, name))
+    .find((path) => isStray(path, root, host));
+  return stray && `would send the file that ${stray} links to; remove that link`;
+}
+
+function advisorRefusal(request: Request, userDir: string, host: Host): string | undefined {
+  const dir = join(request.cwd, CONFIG_DIR);
+  if (request.mode !== "advisor" || host.realPath(dir) === host.realPath(userDir)) return;
+  const code = !request.trustProject && projectCode(dir, host);
+  const reason = code
+    ? `would run the project's code from ${code}; pass trustProject`
+    : hazard(dir, request, host);
+  return reason && `${reason}, or set cwd to another directory`;
+}
+
 export function prepare(request: Request, host: Host): Preparation {
   const userDir = agentDir(host, request.cwd, "PRIME_AGENT_CODING_AGENT_DIR", CONFIG_DIR);
-  const projectDir = join(request.cwd, CONFIG_DIR);
-  const guarded = request.mode === "advisor" && !request.trustProject &&
-    host.realPath(projectDir) !== host.realPath(userDir);
-  const code = guarded && projectCode(projectDir, host);
-  if (code) {
-    return {
-      refusal: `would run the project's code from ${code}; ` +
-        "pass trustProject, or set cwd to another directory",
-    };
-  }
-  const system = mentionDirs(request);
-  const args = system || request.system ? keepAppended([projectDir, userDir], host) : [];
-  return { refusal: resumeRefusal(request), system, args };
+  const refusal = advisorRefusal(request, userDir, host) ?? resumeRefusal(request);
+  if (refusal) return { refusal };
+  const dirs = [join(request.cwd, CONFIG_DIR), userDir];
+  return systemAdditions(request, host, { userDir, dirs, names: CONTEXT_FILES });
 }

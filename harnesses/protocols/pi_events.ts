@@ -1,8 +1,9 @@
 // Pi's JSON event format, which its forks have kept.
 import type { Json, Parser, Report, Request } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
-import { addUsage, num, obj, objects, str, sum, textOf } from "../shared/json.ts";
+import { addUsage, num, obj, objects, str, textOf } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
+import { CANCELLED, errorOf, usageOf } from "./pi_message.ts";
 
 /** Where the CLIs that share the format differ. */
 export interface Variant {
@@ -10,44 +11,34 @@ export interface Variant {
   settles(event: Json): boolean;
   /** Whether a failed tool call was refused, as opposed to run. */
   denied(output: string, event: Json): boolean;
+  /** Whether a request that follows a broken reply with no notice asks for the rest of it. */
+  continues?: boolean;
 }
 
 /** Events that carry nothing that another does not. */
 const ROUTINE = new Set<unknown>([
-  ...["agent_start", "agent_end", "turn_start", "turn_end"],
-  ...["tool_execution_update", "auto_retry_end", "queue_update", "compaction_start"],
+  ...["agent_end", "turn_start", "turn_end"],
+  ...["tool_execution_update", "auto_retry_end", "queue_update"],
 ]);
 
-export const CANCELLED: RunError = { kind: "incomplete", message: "The turn was cancelled" };
-
-function usageOf(usage: Json): Usage {
-  return {
-    inputTokens: sum(usage.input, usage.cacheRead, usage.cacheWrite),
-    cachedInputTokens: num(usage.cacheRead),
-    outputTokens: num(usage.output),
-    costUsd: num(obj(usage.cost).total),
-  };
-}
-
-function errorOf({ stopReason, errorMessage, errorStatus }: Json): RunError | undefined {
-  if (stopReason === "error") return failure(str(errorMessage), num(errorStatus));
-  if (stopReason === "aborted") {
-    return { ...CANCELLED, message: str(errorMessage) || CANCELLED.message };
-  }
-  if (stopReason === "length") {
-    return { kind: "incomplete", message: "The answer was cut off at the model's output limit" };
-  }
-}
+/** Ends what our extensions say about a model that would not see an image. */
+export const NO_IMAGES = "takes no images; choose a model that does";
 
 export class PiParser implements Parser {
   protected readonly report: (report: Report) => void;
+  /** Whose turn the CLI is in. An extension or a background job can begin one of its own. */
+  protected turn: "ours" | "own" | undefined = "ours";
+  /** A prompt has been sent that the CLI has not taken up yet. */
+  protected queued = false;
   readonly #variant: Variant;
   readonly #resume: string | undefined;
   #usage: Usage = {};
   /** The model's latest message decides the turn. The exit code is 0 either way. */
   #verdict: { text?: string; error?: RunError } = {};
-  /** The failure whose partial text no retry notice has voided yet. */
-  #unvoided: RunError | undefined;
+  /** The reply that broke off, until it shows whether it is continued or asked for again. */
+  #broken: { text: string; error: RunError; compacted?: boolean } | undefined;
+  /** The start of the current message, from replies that broke off and were continued. */
+  #carried = "";
   #wrote = false;
 
   constructor(report: (report: Report) => void, { resume }: Request, variant: Variant) {
@@ -62,6 +53,9 @@ export class PiParser implements Parser {
     switch (event.type) {
       case "session":
         return void this.session(str(event.id));
+      case "agent_start":
+        // With a prompt on its way, only the first message tells whose turn this is.
+        return this.queued ? undefined : this.#wake();
       case "message_start":
         return this.#messageStart(obj(event.message));
       case "message_update":
@@ -70,6 +64,9 @@ export class PiParser implements Parser {
         return this.#messageEnd(obj(event.message));
       case "tool_execution_start": {
         const name = str(event.toolName) ?? "";
+        // What follows a tool's result is a new message, even after a reply that broke off.
+        this.#broken = undefined;
+        this.#carried = "";
         return this.report({ type: "tool_call", id, name, input: event.args });
       }
       case "tool_execution_end": {
@@ -79,24 +76,27 @@ export class PiParser implements Parser {
         return this.report({ type: "tool_result", id, output, isError, denied });
       }
       case "auto_retry_start": {
-        const error = this.#unvoided ?? failure(str(event.errorMessage));
-        this.#unvoided = undefined;
-        const [attempt, delayMs] = [num(event.attempt), num(event.delayMs)];
-        return this.report({ type: "retry", error, attempt, delayMs });
+        const error = this.#broken?.error ?? failure(str(event.errorMessage));
+        return this.#retry({ error, attempt: num(event.attempt), delayMs: num(event.delayMs) });
       }
+      case "compaction_start":
+      case "auto_compaction_start":
+        if (this.#broken) this.#broken.compacted = true;
+        return;
       case "compaction_end":
-        return this.#count(obj(event.result).usage);
+      case "auto_compaction_end":
+        return this.count(obj(event.result).usage);
       case "extension_error":
-        return this.#warn(`Extension error (${str(event.extensionPath)}): ${str(event.error)}`);
+        return this.warn(`Extension error (${str(event.extensionPath)}): ${str(event.error)}`);
       case "notice":
-        return event.level === "info" ? false : this.#warn(str(event.message));
+        return event.level === "info" ? false : this.warn(str(event.message));
       default:
         return ROUTINE.has(event.type) ? undefined : false;
     }
   }
 
   stderr(line: string): void {
-    this.#warn(/^(?:Warning: |(?=Extension error ))(.+)/.exec(line)?.[1]);
+    this.warn(/^(?:Warning: |(?=Extension error ))(.+)/.exec(line)?.[1]);
     const project = /Session found in different project: (.+)/.exec(line)?.[1];
     if (project) this.fail(`The session belongs to ${project.trim()}; retry with that as cwd`);
   }
@@ -113,39 +113,75 @@ export class PiParser implements Parser {
     this.report({ type: "fatal", error: { kind: "failed", message } });
   }
 
-  /** Ends the turn. `failed` is its error, unless the model's last message has its own. */
-  protected settle(failed?: RunError): void {
-    const { text, error = failed && { ...failed } } = this.#verdict;
-    this.report({ type: "done", text, error });
+  warn(message: string | undefined): void {
+    if (message?.endsWith(NO_IMAGES)) {
+      this.report({ type: "fatal", error: { kind: "model", message } });
+    } else if (message) this.report({ type: "warning", message });
   }
 
-  /** Forgets the turn before. */
-  protected reset(): void {
-    this.#usage = {};
-    this.#verdict = {};
-    this.#unvoided = undefined;
-  }
-
-  #warn(message: string | undefined): void {
-    if (message) this.report({ type: "warning", message });
-  }
-
-  #count(usage: unknown): void {
+  /** Adds one request's usage. */
+  count(usage: unknown): void {
     if (!usage) return;
     this.#usage = addUsage(this.#usage, usageOf(obj(usage)));
     this.report({ type: "usage", usage: this.#usage });
   }
 
+  /** Ends the turn. `failed` is its error, unless the model's last message has its own. */
+  protected settle(failed?: RunError): void {
+    if (this.turn !== "own") this.takeUp();
+    if (!this.turn) return;
+    const { text, error = failed && { ...failed } } = this.#verdict;
+    this.turn = undefined;
+    this.#forget();
+    this.report({ type: "done", text, error });
+  }
+
+  /** Begins the turn of the prompt that was sent, if one waits. */
+  protected takeUp(): void {
+    if (!this.queued) return;
+    if (this.turn === "own") this.report({ type: "prompted" });
+    this.queued = false;
+    this.turn = "ours";
+    this.#usage = {};
+    this.#forget();
+  }
+
+  #wake(): void {
+    if (this.turn) return;
+    this.turn = "own";
+    this.report({ type: "unprompted" });
+  }
+
+  #forget(): void {
+    this.#verdict = {};
+    this.#broken = undefined;
+    this.#carried = "";
+  }
+
+  #retry(retry: { error: RunError; attempt?: number; delayMs?: number }): void {
+    this.#broken = undefined;
+    this.report({ type: "retry", ...retry });
+    // The notice voids the whole message, but only its last reply is asked for again.
+    if (this.#carried) this.report({ type: "text", text: this.#carried });
+  }
+
   #messageStart(message: Json): void {
+    if (message.role === "user") this.takeUp();
     if (message.role === "system") {
       const tools = objects(message.toolsAdded).flatMap(({ name }) => str(name) ?? []);
       this.report({ type: "offered", tools });
     }
     if (message.role !== "assistant") return;
-    // A request that overflowed the context is compacted and sent again with no retry notice.
-    if (this.#unvoided) this.report({ type: "retry", error: this.#unvoided });
-    this.#unvoided = undefined;
+    this.#wake();
     this.#wrote = false;
+    const broken = this.#broken;
+    if (!broken) return;
+    // A request that overflowed the context is compacted and sent again with no retry notice.
+    if (broken.compacted || !this.#variant.continues || !broken.text) {
+      return this.#retry({ error: broken.error });
+    }
+    this.#carried += broken.text;
+    this.#broken = undefined;
   }
 
   #delta({ type, delta }: Json): void {
@@ -159,12 +195,18 @@ export class PiParser implements Parser {
   }
 
   #messageEnd(message: Json): void {
+    // A tool that ran a model of its own, as a subagent extension does, gives that usage.
+    if (message.role === "toolResult") this.count(message.usage);
     if (message.role !== "assistant") return;
-    const text = textOf(message.content, "\n");
+    const own = textOf(message.content, "\n");
     const error = errorOf(message);
+    const text = this.#carried + own;
     this.#verdict = error ? { error } : { text };
-    if (message.stopReason === "error") this.#unvoided = error;
-    else this.report({ type: "message", text });
-    this.#count(message.usage);
+    if (error && message.stopReason !== "aborted") this.#broken = { text: own, error };
+    else {
+      this.#carried = "";
+      this.report({ type: "message", text });
+    }
+    this.count(message.usage);
   }
 }

@@ -15,9 +15,7 @@ export function shieldCommand(prompt: string): Vetting {
 /** For a CLI that trims what it reads from stdin. */
 export function vetTrimmed(prompt: string): Vetting {
   const trimmed = prompt.trim();
-  const { prompt: sent = trimmed, warnings = [] } = shieldCommand(trimmed);
-  const trimming = trimmed === prompt ? [] : ["The white space around the prompt was trimmed"];
-  return { prompt: sent, warnings: [...trimming, ...warnings] };
+  return { prompt: trimmed, ...shieldCommand(trimmed) };
 }
 
 export function trimmedStdin({ prompt, images }: Message, { resume }: Request): string {

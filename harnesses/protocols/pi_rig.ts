@@ -1,6 +1,6 @@
 // What the rigs of Pi and its forks have in common.
 import type { Json } from "../definition.ts";
-import { type Rig, type Site, without } from "../rig.ts";
+import { type Fixture, type Rig, type Scene, type Site, without } from "../rig.ts";
 
 /** The providers file that Pi and its forks share. `more` goes into each model. */
 export function providers({ url }: Site, more: Json = {}): Json {
@@ -29,6 +29,19 @@ export const touching = (path: string): string => `touch(${JSON.stringify(path)}
 export const COMMANDS: string = extension(
   `for (const name of ["clear", "init"]) pi.registerCommand(name, { handler: async () => {} });`,
 );
+
+/** The file at `path` that lists the user's MCP servers, where a scene has one. */
+export function userServers(
+  path: string,
+  scenes: ReadonlySet<Scene>,
+  probe: Json,
+): Fixture["home"] {
+  const mcpServers = {
+    ...scenes.has("permissive") || scenes.has("userMcp") ? { probe } : {},
+    ...scenes.has("brokenMcp") ? { broken: { ...probe, command: "false", args: [] } } : {},
+  };
+  return Object.keys(mcpServers).length > 0 ? { [path]: { mcpServers } } : {};
+}
 
 export const CALLS: Pick<Rig["calls"], "read" | "write" | "shell"> = {
   read: (path) => ({ name: "read", input: { path } }),
