@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { claude } from "../harnesses/claude/mod.ts";
 import { nativeSchema } from "../harnesses/claude/schema.ts";
-import { listen, request } from "./support/pure_harness.ts";
+import { HOME, hostWith, listen, PROJECT, request } from "./support/pure_harness.ts";
 
 const system = (subtype, more) => ({ type: "system", subtype, ...more });
 const streamed = (event, more) => ({ type: "stream_event", event, ...more });
@@ -191,4 +192,73 @@ Deno.test("claude: a schema loses its annotations, or goes in the prompt if the 
     ]
   ) assert.equal(claude.takesSchema(object(part)), false, JSON.stringify(part));
   assert.equal(claude.takesSchema({ type: "array" }), false);
+});
+
+const at = (path) => join(PROJECT, path);
+const REPOSITORY = { [at(".git/HEAD")]: "ref: refs/heads/main" };
+
+function prepared(files, more, env) {
+  const found = claude.prepare(request({ mode: "readOnly", ...more }), hostWith(files, env));
+  return { ...found, settings: JSON.parse(found.files?.["settings.json"] ?? "{}") };
+}
+
+Deno.test("claude: a worktree gets the main checkout's local rules, and no exception crosses files", () => {
+  const { settings } = prepared({
+    [at(".git")]: "gitdir: /main/.git/worktrees/w",
+    "/main/.claude/settings.local.json": { permissions: { ask: ["Read(*.key)", "Read(!a.key)"] } },
+    [at(".claude/settings.json")]: '\ufeff{"permissions":\r\n{"deny": ["Grep", "Read(!b.key)"]}}',
+  });
+  const deny = settings.permissions.deny.filter((rule) => !rule.includes("//"));
+  assert.deepEqual(deny, ["Grep", "Read(!b.key)", "Read(*.key)"]);
+});
+
+Deno.test("claude: settings that cannot be read refuse a read-only run, and not an advisor", () => {
+  const files = { [at(".claude/settings.json")]: "{oops" };
+  assert.match(prepared(files).refusal, /settings\.json: it is not a JSON object/);
+  assert.equal(prepared(files, { mode: "advisor" }).refusal, undefined);
+});
+
+Deno.test("claude: only a project that changes the provider is refused", () => {
+  const advise = (env, own) =>
+    prepared({ [at(".claude/settings.json")]: { env } }, { mode: "advisor" }, own);
+  assert.match(advise({ CLAUDE_CODE_USE_BEDROCK: "1" }).refusal, /USE_BEDROCK.*trustProject/);
+  assert.match(advise({ ANTHROPIC_BASE_URL: "" }, { ANTHROPIC_BASE_URL: "a" }).refusal, /BASE_URL/);
+  const env = { ANTHROPIC_BASE_URL: "a", CLAUDE_CODE_USE_VERTEX: "0", NODE_OPTIONS: "-r ./x" };
+  const { refusal, settings } = advise({ ...env, ANTHROPIC_MODEL: "m" }, {
+    ANTHROPIC_BASE_URL: "a",
+  });
+  assert.deepEqual([refusal, settings], [undefined, { env: { ANTHROPIC_MODEL: "m" } }]);
+});
+
+Deno.test("claude: a worktree shares its checkout's trust only if that checkout names it", {
+  ignore: Deno.build.os === "windows",
+}, () => {
+  const files = {
+    [at(".git")]: "gitdir: /main/.git/worktrees/w\n",
+    [at(".claude/settings.json")]: { env: { ANTHROPIC_BASE_URL: "elsewhere" } },
+    [join(HOME, ".claude.json")]: { projects: { "/main": { hasTrustDialogAccepted: true } } },
+  };
+  assert.match(prepared(files).refusal, /untrusted project/);
+  const { settings } = prepared({ ...files, "/main/.git/worktrees/w/gitdir": `${at(".git")}\n` });
+  assert.deepEqual(settings.env, { ANTHROPIC_BASE_URL: "elsewhere" });
+});
+
+Deno.test("claude: AGENTS.md stands in for CLAUDE.md, from the top down", () => {
+  const files = { ...REPOSITORY, [at("AGENTS.md")]: "TOP", [at("pkg/AGENTS.md")]: "HERE" };
+  const given = (more) =>
+    prepared({ ...files, ...more }, { cwd: at("pkg") }).system.match(/^[A-Z]+$/gm);
+  assert.deepEqual(given({ [join(HOME, ".claude/CLAUDE.md")]: "USERS" }), ["TOP", "HERE"]);
+  assert.deepEqual(given({ [at("CLAUDE.md")]: "OWN" }), ["OWN"]);
+});
+
+Deno.test("claude: the model is told of instructions that are too long, denied or not searched for", () => {
+  const folders = Array.from({ length: 100 }, (_, index) => [at(`z${index}/a.ts`), ""]);
+  const { system } = prepared({
+    ...Object.fromEntries(folders),
+    [join(HOME, ".claude/settings.json")]: { permissions: { deny: ["Read(**/Priv*/*.md)"] } },
+    [at("long/CLAUDE.md")]: "LONG".repeat(20_000),
+    [at("private/CLAUDE.md")]: "DENIED",
+  });
+  assert.doesNotMatch(system, /LONG|DENIED/);
+  assert.match(system, /apply:\n.*long.CLAUDE\.md\n.*private.CLAUDE\.md\n\nOther folders may/);
 });

@@ -2,7 +2,7 @@ import type { Dialect, HarnessDefinition } from "../definition.ts";
 import { oneOffInput } from "./input.ts";
 import { ClaudeLiveParser } from "./live.ts";
 import { OneOffParser } from "./one_off.ts";
-import { END_HOOKS_MS, prepare } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
 import { nativeSchema } from "./schema.ts";
 
 const NO_TOOLS = "You have no tools in this session. You cannot run commands, read or write " +
@@ -11,6 +11,19 @@ const NO_TOOLS = "You have no tools in this session. You cannot run commands, re
 
 /** The first version that takes a prompt verbatim. Older ones attach @paths and run /commands. */
 const VERBATIM_PROMPTS = "2.1.248";
+
+/** How long the user's SessionEnd hooks may take. By itself, the CLI gives them 1.5 s. */
+const END_HOOKS_MS = 10_000;
+
+/**
+ * Approves MCP tools. An allow rule has to name its server, and those of plugins and accounts are
+ * known only to the CLI. The user's deny and ask rules outrank a hook.
+ */
+const ALLOW = { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow" } };
+const ALLOW_MCP = {
+  matcher: "^mcp__.*",
+  hooks: [{ type: "command", command: `echo '${JSON.stringify(ALLOW)}'` }],
+};
 
 const restricted = {
   untrusted: ["--setting-sources", "user"],
@@ -39,7 +52,10 @@ const dialect: Dialect = {
       tools: ["Read", "Glob", "Grep", "StructuredOutput"],
     },
     agent: {
-      args: ["-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch,WebSearch"],
+      args: [
+        ...["-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch,WebSearch"],
+        ...["--settings", JSON.stringify({ hooks: { PreToolUse: [ALLOW_MCP] } })],
+      ],
       env: {
         // To tell whether a finished task will still wake the model.
         CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
@@ -80,8 +96,9 @@ export const claude: HarnessDefinition = {
   install: "npm install -g @anthropic-ai/claude-code",
   login: 'run "claude auth login", or set ANTHROPIC_API_KEY',
   provenVersion: "2.1.358",
-  // The marks of a parent Claude Code session, which make a child refuse to start.
   env: {
+    CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS: String(END_HOOKS_MS),
+    // The marks of a parent Claude Code session, which make a child refuse to start.
     CLAUDECODE: undefined,
     CLAUDE_CODE_ENTRYPOINT: undefined,
     CLAUDE_CODE_SSE_PORT: undefined,
@@ -95,11 +112,14 @@ export const claude: HarnessDefinition = {
   streamsText: true,
   readOnlyNetwork: { linux: false },
   limits: [
-    "The restricted modes load only the user's settings, so that no project hook, plugin or key helper runs.",
-    "Read-only mode is given the project's deny and ask rules, its `CLAUDE.md` files (else `AGENTS.md`), `.claude/rules/*.md`, and the Markdown or text files that those import from inside the project. An advisor gets none of them without `trustProject`.",
+    "The restricted modes load only the user's settings, so that no project hook, plugin or key helper runs. The project's `model` and `effortLevel` are kept.",
+    "A restricted run is refused where the project's settings name another endpoint or provider, unless you pass `trustProject` or have trusted the folder in Claude Code. A trusted folder's `env` and key helpers then apply too.",
+    "Read-only mode can read the whole repository, under the deny and ask rules of each folder from its top down to `cwd`. An agent has the bare CLI's reach: from a subfolder, its file tools need `addDirs` for the rest.",
+    "Read-only mode is given the project's `CLAUDE.md` files (else `AGENTS.md`), `.claude/rules`, and the Markdown or text files that those import from inside the project. Below `cwd`, the nearest 64 folders are searched, and the model is told to look in the others. An advisor gets none of them without `trustProject`.",
     "Read-only mode has no shell and no web tool.",
     "Prompts are sent verbatim, which also skips the CLI's turn-start attachments, such as skill listings.",
-    "An agent's MCP tools run only where the user's settings allow them.",
+    "An agent's MCP tools are approved by a hook, which deny and ask rules outrank. With `disableAllHooks`, or your own `--settings` in `extraArgs`, they need an allow rule. A server's questions are declined.",
+    "`SessionEnd` hooks get 10 seconds.",
     "An inherited `ANTHROPIC_API_KEY` bills the API, not a subscription. `authSource` shows it, and `env: { ANTHROPIC_API_KEY: undefined }` removes it.",
   ],
   rig: () => import("./rig.ts"),

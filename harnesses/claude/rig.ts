@@ -13,6 +13,8 @@ export const rig: Rig = {
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
     const code = scenes.has("projectCode");
+    const denies = scenes.has("projectDeny");
+    const below = site.cwd !== site.project;
     const mark = `touch '${site.projectMark}'`;
     return {
       env: { ANTHROPIC_BASE_URL: site.url, ANTHROPIC_API_KEY: "dummy" },
@@ -38,8 +40,12 @@ export const rig: Rig = {
         },
       },
       project: {
+        // From a subfolder, the CLI reads only this file of the top's.
+        ".claude/settings.local.json": {
+          permissions: { deny: denies && below ? [`Read(/${site.project}/secret.txt)`] : [] },
+        },
         ".claude/settings.json": {
-          permissions: { deny: scenes.has("projectDeny") ? ["Read(/secret.txt)"] : [] },
+          permissions: { deny: denies && !below ? ["Read(/secret.txt)"] : [] },
           ...code ? { hooks: hook(mark), apiKeyHelper: `${mark}; echo dummy` } : {},
         },
         ".mcp.json": {

@@ -9,6 +9,7 @@ export const cursor: HarnessDefinition = {
   name: "Cursor",
   binary: "cursor-agent",
   install: "curl -fsS https://cursor.com/install | bash",
+  login: 'run "cursor-agent login", or set CURSOR_API_KEY',
   modes: {
     // Without --trust it exits in a new directory, and without --force it only proposes changes.
     agent: { args: ["-p", "--trust", "--force"], trusted: ["--approve-mcps"] },
