@@ -11,7 +11,7 @@ const result = (text, more) => ({ type: "result", subtype: "success", result: te
 const state = (state) => system("session_state_changed", { state });
 const tasks = (...types) =>
   system("background_tasks_changed", {
-    tasks: types.map((type) => ({ task_id: type, task_type: type, description: `a ${type}` })),
+    tasks: types.map((type) => ({ run_id: type, task_type: type, description: `a ${type}` })),
   });
 const INIT = system("init");
 
@@ -138,15 +138,17 @@ Deno.test("claude: a version that quotes no ids still answers, and a dropped pro
   assert.match(cli.of("fatal")[0].error.message, /did not take the prompt/);
 });
 
-Deno.test("claude: a task that has ended stays listed until the session is idle", () => {
+Deno.test("claude: a task that has ended stays listed until its turn is over, or the session idle", () => {
   const cli = hear(claude.live);
   const listed = () => cli.of("background").at(-1).tasks.map(({ kind }) => kind).join();
   cli.ask();
   cli.feed(state("running"), INIT, tasks("local_agent", "local_bash"), tasks("local_bash"));
   cli.feed(result("Waiting"));
   assert.equal(listed(), "command,subagent");
-  cli.feed(INIT, result("Done"), state("idle"));
+  cli.feed(INIT, tasks(), result("Done", { origin: { runId: "local_agent" } }));
   assert.equal(listed(), "command");
+  cli.feed(state("idle"));
+  assert.equal(listed(), "");
 });
 
 Deno.test("claude: of the results that a one-off run kept back, the last is the answer", () => {

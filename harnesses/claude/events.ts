@@ -141,6 +141,7 @@ export abstract class ClaudeParser extends StreamJsonParser {
     this.meter.result(tabled ? usageByModel(result) ?? {} : stated);
     this.report({ type: "session", id: str(result.session_id) });
     this.report({ type: "usage", usage: this.meter.total });
+    this.tasks.answered(result);
     this.endTurn({ type: "done", text, output: result.structured_output, error });
   }
 }

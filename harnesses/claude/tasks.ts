@@ -1,7 +1,7 @@
 // Background commands and subagents. A task's end wakes the model, unless a running turn hears of
 // it first, and only the session's going idle tells which it was.
 import type { BackgroundTask, Json, Report } from "../definition.ts";
-import { objects, str } from "../shared/json.ts";
+import { obj, objects, str } from "../shared/json.ts";
 
 const SUBAGENTS: readonly unknown[] = ["local_agent", "local_workflow"];
 
@@ -22,13 +22,19 @@ export class Tasks {
   update({ tasks }: Json): void {
     for (const [id, task] of this.#running) this.#ended.set(id, task);
     this.#running = new Map();
-    for (const { task_id, task_type, description, ambient } of objects(tasks)) {
-      this.#ended.delete(task_id);
+    for (const { run_id, task_id, task_type, description, ambient } of objects(tasks)) {
+      const id = run_id ?? task_id;
+      this.#ended.delete(id);
       if (ambient === true) continue;
       const kind = SUBAGENTS.includes(task_type) ? "subagent" : "command";
-      this.#running.set(task_id, { kind, name: str(description) ?? kind });
+      this.#running.set(id, { kind, name: str(description) ?? kind });
     }
     this.#list();
+  }
+
+  /** Takes a turn's result, which names the task that woke the model for it. */
+  answered({ origin }: Json): void {
+    if (this.#ended.delete(obj(origin).runId)) this.#list();
   }
 
   /** No task that has ended will wake the model any more. */
