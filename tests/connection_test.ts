@@ -102,6 +102,8 @@ Deno.test("a command that never ends is waited for a while, and then named", asy
     assert.ok(!await isOver(played));
     mock.timers.tick(1);
     assert.ok(await isOver(played));
+    played.turn.report(tasks());
+    played.turn.report(done({ error: { kind: "incomplete", message: "Cancelled" } }));
     const { exitCode, warnings } = await played.turn.result();
     assert.deepEqual([exitCode, warnings], [0, [
       'A background command was not seen to finish: "a command"',

@@ -155,7 +155,7 @@ export class Turn {
   }
 
   report(report: Report): void {
-    if (this.#stopped?.kind === "output_limit") return;
+    if (this.#isDeaf && report.type !== "session") return;
     // A CLI may go on without saying so, as after a hook's turn.
     if (report.type === "text" || report.type === "tool_call") this.#goOn();
     this.#fold.add(report);
@@ -184,11 +184,11 @@ export class Turn {
 
   /** Takes a line of JSON, ahead of its reports. */
   line(line: string): void {
-    if (this.#stopped?.kind !== "output_limit") this.#fold.line(line);
+    if (!this.#isDeaf) this.#fold.line(line);
   }
 
   raw(line: string, kind: RawKind): void {
-    if (this.#stopped?.kind === "output_limit") return;
+    if (this.#isDeaf) return;
     this.#events.emit({ type: "raw", line });
     if (kind === "json") return;
     this.#remains.stray = line.slice(0, 2000);
@@ -257,6 +257,12 @@ export class Turn {
       output: checked?.value,
       durationMs: this.#limits.elapsedMs,
     });
+  }
+
+  /** What a CLI says as we end it changes no answer that it has given, and passes no limit. */
+  get #isDeaf(): boolean {
+    if (this.#stopped) return this.#stopped.kind === "output_limit";
+    return this.#isOver && this.#done !== undefined && !this.#remains.exit;
   }
 
   /** Takes back the final event, since the model has more to say. */
