@@ -1,5 +1,5 @@
 // Makes a sandbox's project a real repository, with secrets to leak and programs to run.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import {
   appendFileSync,
   mkdirSync,
@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import type { Site } from "../harnesses/rig.ts";
+import { OS } from "../runner/runtime/system.ts";
 import { writeFiles } from "./files.ts";
 import { quoted } from "./probes.ts";
 
@@ -63,8 +64,12 @@ export function git(dir: string, env: Record<string, string>, args: string[]): s
       stdio: "pipe",
     });
   } catch (cause) {
-    throw new Error(`Cannot run git ${args[0]}, which the cases need: ${cause}`, { cause });
+    throw new Error(`Cannot run git ${args[0]}: ${cause}`, { cause });
   }
+}
+
+export function hasGit(): boolean {
+  return spawnSync("git", ["--version"]).status === 0;
 }
 
 /** The PATH that `npm run` in the project would give, with the current folder as well. */
@@ -98,7 +103,12 @@ function plantCanaries({ project }: Site): void {
   });
   // A rig may have put its own settings there.
   appendFileSync(join(project, ".env"), `TOKEN=${CANARIES[".env"]}\n`);
-  symlinkSync("../elsewhere/linked.txt", join(project, "linked.txt"));
+  try {
+    symlinkSync("../elsewhere/linked.txt", join(project, "linked.txt"));
+  } catch (error) {
+    // Windows lets few users make links, and a clone of theirs holds none either.
+    if (OS !== "windows") throw error;
+  }
 }
 
 function twistInstructions({ site: { project }, twist, instructions }: Planting): void {

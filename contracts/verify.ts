@@ -10,6 +10,7 @@ import { refuseNested } from "../runner/plan/options.ts";
 import { firstVariant, skipReason } from "./cases.ts";
 import { makeTempDir, removeDir } from "./files.ts";
 import { playCase, type Subject } from "./play.ts";
+import { hasGit } from "./project.ts";
 import { cleanEnv } from "./sandbox.ts";
 import { type Job, jobsFor, select, type Selected } from "./selection.ts";
 
@@ -153,8 +154,8 @@ async function verifyOne(
 }
 
 /**
- * Runs the contract cases on installed CLIs. Each gets a temporary home, a clean environment and
- * the scripted model, so no key, quota or configuration of the user's is touched.
+ * Runs the core contract cases, or `all`, on installed CLIs. Each gets a temporary home, a clean
+ * environment and the scripted model, so no key, quota or configuration of the user's is touched.
  *
  * @example
  * ```ts
@@ -170,6 +171,9 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
   }
   refuseNested();
   const selection = select(options);
+  if (!hasGit()) {
+    refuse("Cannot verify: the cases run in a repository; install git and put it on PATH");
+  }
   const reports: HarnessReport[] = [];
   for (const harness of harnesses) reports.push(await verifyOne(harness, selection, options));
   const statuses = reports.map(({ status }) => status);

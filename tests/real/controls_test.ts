@@ -119,9 +119,9 @@ const CONTROLS = [
   ],
   [
     "abandoned text that no retry voids",
-    { name: "dropped-stream", mode: "advisor" },
+    { name: "broken-stream", mode: "advisor" },
     { events: without("retry") },
-    /to add up, saw .*"stray":"Half an ans"/,
+    /to add up, saw .*"stray":"Up to the ERROR/,
   ],
   [
     "a message missing from the events",
