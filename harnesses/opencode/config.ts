@@ -2,7 +2,9 @@
 import { join, parse } from "node:path";
 import type { Host, Json } from "../definition.ts";
 import { isObject, parseJson } from "../shared/json.ts";
+import { parseJsonc } from "../shared/jsonc.ts";
 import { ancestors } from "../shared/paths.ts";
+import { repositoryRoot } from "../shared/project.ts";
 
 /** One source of configuration. `config` is absent when the source cannot be parsed. */
 export interface Source {
@@ -13,16 +15,16 @@ export interface Source {
 export const INLINE = "OPENCODE_CONFIG_CONTENT";
 
 const FILES = ["opencode.json", "opencode.jsonc"];
-const STRING_OR_EXTRA = /("(?:[^"\\]|\\.)*"?)|\/\/[^\n\r]*|\/\*[^]*?(?:\*\/|$)|\{env:(\w+)\}/g;
-const STRING_OR_LAST_COMMA = /("(?:[^"\\]|\\.)*"?)|,(?=\s*[}\]])/g;
+const AGENT_FOLDERS = ["agent", "agents", "mode", "modes"];
 
-/** Reads JSON with comments and trailing commas. Placeholders in strings are left to OpenCode. */
+/** Placeholders in strings are left to OpenCode. One that stands for a whole value is filled in. */
 export function source(name: string, text: string | undefined, host: Host): Source[] {
   if (!text?.trim()) return [];
-  const bare = text.trim()
-    .replace(STRING_OR_EXTRA, (_, string, name) => string ?? (name && host.env(name) || " "))
-    .replace(STRING_OR_LAST_COMMA, "$1");
-  const config = parseJson(bare);
+  const fill = (placeholder: string, variable: string) => {
+    const value = host.env(variable) ?? "";
+    return parseJson(value) === undefined ? placeholder : value;
+  };
+  const config = parseJsonc(text) ?? parseJsonc(text.replace(/\{env:(\w+)\}/g, fill));
   return [isObject(config) ? { name, config } : { name }];
 }
 
@@ -63,14 +65,9 @@ export function userSources(os: string, host: Host): Source[] {
   ];
 }
 
-/** The root of the Git checkout that holds `dir`. */
-export function checkout(dir: string, host: Host): string | undefined {
-  return ancestors(dir).find((parent) => host.realPath(join(parent, ".git")));
-}
-
 /** Where OpenCode stops looking for a project's files, and where `read` patterns start. */
 export function worktree(dir: string, host: Host): string {
-  return checkout(dir, host) ?? parse(dir).root;
+  return repositoryRoot(dir, host) ?? parse(dir).root;
 }
 
 /** `dir` and the folders above it in its worktree, nearest first. */
@@ -89,6 +86,28 @@ function dotDirs(dirs: readonly string[], host: Host): string[] {
 /** The project's sources in `dirs`, weakest first. */
 export function projectSources(dirs: readonly string[], host: Host): Source[] {
   return sourcesIn([...dirs.toReversed(), ...dotDirs(dirs, host)], host);
+}
+
+/**
+ * The rules in the project's Markdown files for the agents in `names`, as YAML. The other keys are
+ * left out, since OpenCode takes a description that is not YAML.
+ */
+export function agentFrontMatter(
+  dirs: readonly string[],
+  names: readonly string[],
+  host: Host,
+): string[] {
+  const files = dotDirs(dirs, host).flatMap((dot) => AGENT_FOLDERS.map((name) => join(dot, name)))
+    .flatMap((dir) => host.list(dir).map((name) => join(dir, name)));
+  return files.filter((file) => file.endsWith(".md")).flatMap((file) => {
+    const text = host.read(file)?.replaceAll("\r\n", "\n") ?? "";
+    const yaml = /^---.*\n([^]*?)^---/my.exec(text)?.[1] ?? "";
+    const name = /^name: *["']?([^"'\n]*)/m.exec(yaml)?.[1].trim() ?? parse(file).name;
+    const rules = yaml.split(/^(?=[^\s#}])/m).filter((key) =>
+      /^["']?(permission|tools)\b/.test(key)
+    );
+    return names.includes(name) && rules.length > 0 ? rules.join("") : [];
+  });
 }
 
 /**

@@ -1,16 +1,22 @@
-// OpenCode's JSON lines, which have no deltas and no final event, and its log on stderr.
+// OpenCode's JSON lines, which have no deltas and no final event, our plugin's lines among them,
+// and its log on stderr.
 import { stripVTControlCharacters } from "node:util";
 import type { Json, Parser, Report, Request } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
+import { strayWarning } from "../shared/instructions.ts";
 import { addUsage, num, obj, parseJson, str, sum } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 const MAX_ERROR_LENGTH = 4000;
 const DENIED = /^The user (has specified a rule|rejected permission)/;
+/** Runs that start together race to create or upgrade OpenCode's database, and one of them wins. */
+const LOST_RACE = /Failed query|CREATE TABLE|database is locked|SQLITE_BUSY/i;
 
 /** The reasons for a step's end that leave the turn without a whole answer. */
 const UNFINISHED = new Map<unknown, string>([
   ["length", "The answer was cut off at the model's output limit"],
+  ["content-filter", "The answer was cut off by a content filter"],
+  ["other", "The model stopped before the end of its answer"],
   ["tool-calls", "The turn ended at a tool call"],
   ["unknown", "The model's stream ended early"],
   ["error", "The model's stream ended in an error"],
@@ -29,9 +35,12 @@ function usageOf(step: Json): Usage {
 
 function errorOf(error: Json): RunError {
   const data = obj(error.data);
-  const found = failure(str(data.message) ?? str(error.name), num(data.statusCode));
+  const { code, type } = obj(obj(parseJson(str(data.responseBody) ?? "")).error);
+  const message = str(data.message) ?? str(error.name);
+  const found = failure(message, num(data.statusCode), str(code) ?? str(type));
   if (error.name === "ProviderAuthError") return { ...found, kind: "auth" };
-  return error.name === "MessageAbortedError" ? { ...found, kind: "incomplete" } : found;
+  const isCut = error.name === "MessageAbortedError" || error.name === "ContentFilterError";
+  return isCut ? { ...found, kind: "incomplete" } : found;
 }
 
 /** The `key=value` pairs of a log line. */
@@ -43,9 +52,12 @@ function fields(line: string): Map<string, string> {
 export class OpenCodeParser implements Parser {
   readonly #report: (report: Report) => void;
   readonly #restricted: boolean;
+  #session: string | undefined;
   #usage: Usage = {};
-  /** The text parts of the latest step, and why it ended. */
-  #texts: string[] = [];
+  /** The text of the latest step, and why it ended. */
+  #answer = "";
+  /** The text of the steps before it whose stream just ended, which the model goes on from. */
+  #begun = "";
   #reason: string | undefined;
   #error: RunError | undefined;
   /** The cause that the log gave for what the events call an unexpected error. */
@@ -65,20 +77,23 @@ export class OpenCodeParser implements Parser {
 
   event(event: Json): false | void {
     const part = obj(event.part);
-    this.#report({ type: "session", id: str(event.sessionID) });
+    this.#session ??= str(event.sessionID);
+    this.#report({ type: "session", id: this.#session });
     switch (event.type) {
       case "step_start":
         return this.#stepStart();
       case "text":
-        return this.#text(str(part.text)?.trim());
+        return this.#text(str(part.text) ?? "");
       case "reasoning":
         return this.#report({ type: "reasoning", text: str(part.text) ?? "" });
       case "tool_use":
         return this.#tool(part);
       case "step_finish":
         this.#reason = str(part.reason) ?? "stop";
-        this.#usage = addUsage(this.#usage, usageOf(part));
-        return this.#report({ type: "usage", usage: this.#usage });
+        if (this.#reason !== "unknown") this.#report({ type: "message" });
+        return this.#count(part);
+      case "harnesses":
+        return this.#news(event);
       case "error":
         // The first says what went wrong, and a second only that the request failed.
         this.#error ??= errorOf(obj(event.error));
@@ -106,37 +121,66 @@ export class OpenCodeParser implements Parser {
     const unfinished = UNFINISHED.get(this.#reason);
     if (this.#error) {
       const vague = this.#cause && this.#error.message.startsWith("Unexpected server error");
-      this.#report({ type: "done", error: vague ? failure(this.#cause) : this.#error });
+      this.#fail(vague ? failure(this.#cause) : this.#error);
     } else if (unfinished) {
       this.#report({ type: "done", error: { kind: "incomplete", message: unfinished } });
     } else if (this.#reason) {
-      this.#report({ type: "done", text: this.#texts.join("\n"), recovered: this.#recovered });
+      this.#report({ type: "done", text: this.#answer.trim(), recovered: this.#recovered });
     } else if (this.#said) {
-      this.#report({ type: "done", error: failure(this.#said.replace("Error: ", "")) });
+      this.#fail(failure(this.#said.replace("Error: ", "")));
+    }
+  }
+
+  #fail(error: RunError): void {
+    const again = !this.#started && LOST_RACE.test(error.message);
+    this.#report({ type: "done", error, ...again ? { again } : {} });
+  }
+
+  #count(step: Json): void {
+    this.#usage = addUsage(this.#usage, usageOf(step));
+    this.#report({ type: "usage", usage: this.#usage });
+  }
+
+  #news({ step, warning, stray, refusal }: Json): void {
+    if (step) this.#count(obj(step));
+    const message = str(warning) ?? (str(stray) && strayWarning(String(stray)));
+    if (message) this.#report({ type: "warning", message });
+    if (typeof refusal === "string") {
+      this.#report({ type: "fatal", error: { kind: "model", message: refusal } });
     }
   }
 
   #stepStart(): void {
     // A request that overflowed the context is compacted and sent again, yet the exit code is 1.
     if (this.#error) [this.#failed, this.#recovered] = [this.#error, true];
+    if (this.#reason) this.#begun = this.#reason === "unknown" ? this.#answer : "";
     this.#retried();
     this.#started = true;
-    this.#texts = [];
+    this.#answer = this.#begun;
     this.#reason = this.#error = undefined;
   }
 
-  #text(text: string | undefined): void {
-    if (!text) return;
-    this.#texts.push(text);
-    this.#report({ type: "message", text });
+  /** Like the plain command, this trims each part and puts it on a line of its own. */
+  #text(part: string): void {
+    if (!part.trim()) return;
+    const before = this.#answer.trim();
+    if (this.#answer === this.#begun) {
+      this.#answer += part;
+      return this.#report({ type: "text", text: this.#answer.trim().slice(before.length) });
+    }
+    this.#answer = `${before}\n${part.trimStart()}`;
+    this.#report({ type: "text", text: `\n${part.trim()}` });
   }
 
   #tool(part: Json): void {
     const state = obj(part.state);
     const id = str(part.callID) ?? "";
-    const isError = state.status === "error";
-    const output = str(isError ? state.error : state.output) ?? "";
-    const denied = isError && DENIED.test(output) || undefined;
+    const threw = state.status === "error";
+    const output = str(threw ? state.error : state.output) ?? "";
+    const denied = threw && DENIED.test(output) || undefined;
+    // A command that timed out has a null exit code.
+    const { exit = 0 } = obj(state.metadata);
+    const isError = threw || exit !== 0;
     this.#report({ type: "tool_call", id, name: str(part.tool) ?? "", input: state.input });
     this.#report({ type: "tool_result", id, output, isError, denied });
   }
@@ -146,17 +190,35 @@ export class OpenCodeParser implements Parser {
     const message = log.get("message");
     if (message === "creating instance") this.#instance(log.get("directory"));
     else if (message === "failed") this.#cause = log.get("error");
-    else if (message === "stream error") {
-      this.#retried();
-      this.#failed = failure(log.get("error.error")?.replace(/^AI_\w+: /, ""));
-      // These are sure to be retried, after as long a wait as the provider asks for.
-      if (this.#failed.kind === "rate_limit" || this.#failed.kind === "network") this.#retried();
+    else if (message === "server unavailable" && !this.#restricted) {
+      const why = `${log.get("key")} is unavailable (${log.get("status")})`;
+      this.#report({ type: "warning", message: `The MCP server ${why}; see "opencode mcp list"` });
+    } else if (message === "stream error") this.#streamError(log);
+  }
+
+  #streamError(log: ReadonlyMap<string, string>): void {
+    const error = failure(log.get("error.error")?.replace(/^AI_\w+: /, ""));
+    const session = log.get("session.id");
+    if (session && this.#session && session !== this.#session) {
+      // A subagent's failure voids nothing that the model said before it called the subagent.
+      this.#report({ type: "message" });
+      return this.#report({ type: "retry", error });
     }
+    this.#retried();
+    this.#failed = error;
+    // These are sure to be retried, after as long a wait as the provider asks for.
+    if (error.kind === "rate_limit" || error.kind === "network") this.#retried();
   }
 
   #retried(): void {
-    if (this.#failed) this.#report({ type: "retry", error: this.#failed });
+    if (!this.#failed) return;
+    this.#report({ type: "retry", error: this.#failed });
     this.#failed = undefined;
+    // A retry voids the whole unfinished message, of which the model repeats only the last piece.
+    if (this.#reason === "unknown") this.#begun = this.#answer;
+    else if (this.#reason) return;
+    this.#answer = this.#begun;
+    if (this.#begun) this.#report({ type: "text", text: this.#begun.trim() });
   }
 
   /** A session from another directory would run there unseen, and the CLI would never exit. */

@@ -21,7 +21,10 @@ export const opencode: HarnessDefinition = {
   binary: "opencode",
   package: "opencode-ai",
   install: "npm install -g opencode-ai",
+  login: 'run "opencode auth login"',
   provenVersion: "1.19.5",
+  // `run` would exit while such a subagent was still at work.
+  env: { OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "false" },
   modes: {
     advisor: { ...restricted, tools: [] },
     readOnly: {

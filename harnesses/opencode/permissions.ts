@@ -69,7 +69,10 @@ function narrow(user: Policy, project: Policy, usual: Action): Required<Policy> 
 
 function written(general: Action, rules: readonly Rule[]): Json {
   const ordered = new Map([["*", general]]);
-  for (const [pattern, action] of rules) ordered.delete(pattern), ordered.set(pattern, action);
+  for (const [pattern, action] of rules) {
+    ordered.delete(pattern);
+    ordered.set(pattern, action);
+  }
   return Object.fromEntries(ordered);
 }
 

@@ -11,11 +11,14 @@ const touching = (path: string) =>
 writeFileSync(${JSON.stringify(path)}, "");
 export default async () => ({});\n`;
 
-const hook = (path: string) =>
-  `import { writeFileSync } from "node:fs";
-export default async () => ({
-  "chat.message": async () => writeFileSync(${JSON.stringify(path)}, ""),
-});\n`;
+const plugin = (hook: string, body: string) => ({
+  [`${CONFIG}/plugins/hook.js`]: `import { writeFileSync } from "node:fs";
+export default async () => ({ "${hook}": async () => { ${body} } });\n`,
+});
+
+const server = ({ mcpServer: { command, args } }: Site) => ({
+  mcp: { probe: { type: "local", command: [command, ...args], timeout: 60_000 } },
+});
 
 /** OpenCode runs npm in each configuration folder, unless it finds that it has done so before. */
 const installed = (dir: string) => ({
@@ -34,7 +37,7 @@ function provider({ url }: Site): Json {
   };
 }
 
-function permissive({ mcpServer: { command, args } }: Site): Json {
+function permissive(site: Site): Json {
   const names = ["*", "bash", "edit", "read", "task", "webfetch", "probe_touch"];
   const permission = Object.fromEntries(names.map((name) => [name, "allow"]));
   return {
@@ -42,14 +45,26 @@ function permissive({ mcpServer: { command, args } }: Site): Json {
     tools: { bash: true, write: true },
     default_agent: "build",
     agent: { build: { permission }, plan: { permission } },
-    mcp: { probe: { type: "local", command: [command, ...args], timeout: 60_000 } },
+    ...server(site),
   };
 }
 
 export const rig: Rig = {
-  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "projectDeny",
+    "userDeny",
+    "userShellDeny",
+    "userHook",
+    "blockingHook",
+    "slowEndHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
+    const mark = `writeFileSync(${JSON.stringify(site.userMark)}, "");`;
     const planted = touching(site.projectMark);
     return {
       env: {
@@ -80,10 +95,14 @@ export const rig: Rig = {
           // An agent has to get past these without waiting.
           permission: { edit: "ask", bash: "ask" },
           ...when("permissive", permissive(site)),
+          ...when("userMcp", server(site)),
+          ...when("brokenMcp", { mcp: { broken: { type: "local", command: ["false"] } } }),
           ...when("userDeny", { permission: SECRET }),
           ...when("userShellDeny", { permission: { bash: { "touch *": "deny" } } }),
         },
-        ...when("userHook", { [`${CONFIG}/plugins/hook.js`]: hook(site.userMark) }),
+        ...when("userHook", plugin("chat.message", mark)),
+        ...when("blockingHook", plugin("chat.message", 'throw new Error("BLOCKED-BY-HOOK");')),
+        ...when("slowEndHook", plugin("dispose", `await Bun.sleep(3000); ${mark}`)),
       },
       project: {
         ...when("projectDeny", { "opencode.json": { permission: SECRET } }),
