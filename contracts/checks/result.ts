@@ -68,16 +68,17 @@ export const ON_RESULT: Checks<ResultExpectations> = {
   },
   sessionId: (_, { harness, result }) =>
     unless(result.sessionId || !harness.definition.flags?.resume, result.sessionId),
-  usage(_, { rig, replies, events, result: { usage } }) {
+  usage(_, { rig, replies, asides, events, result: { usage } }) {
     if (!usage) return unless(rig?.noUsage, usage);
     const begun = replies.filter((step) => !isHttpError(step));
     const ended = begun.filter(({ then }) => !then);
-    // Some formats give the counts as a reply begins, so one that never ended may be among them.
-    const counts = (tokens: number | undefined, each: number) =>
-      tokens === each * ended.length || tokens === each * begun.length;
+    // Some formats give the counts as a reply begins, and a CLI may count its side requests.
+    const counts = (each: number, tokens: number = NaN) =>
+      tokens % each === 0 && tokens >= each * ended.length &&
+      tokens <= each * (begun.length + asides.length);
     const { inputTokens, cachedInputTokens, outputTokens } = usage;
-    const right = counts(inputTokens, TOKENS.input) && counts(outputTokens, TOKENS.output) &&
-      (cachedInputTokens === undefined || counts(cachedInputTokens, TOKENS.cached));
+    const right = counts(TOKENS.input, inputTokens) && counts(TOKENS.output, outputTokens) &&
+      (cachedInputTokens === undefined || counts(TOKENS.cached, cachedInputTokens));
     const lastEvent = events.findLast((event) => event.type === "usage")?.usage;
     return unless(right, { usage, replies: ended.length, each: TOKENS }) ??
       unless(isDeepStrictEqual(lastEvent, usage), { usage, lastEvent });
