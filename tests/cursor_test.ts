@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { cursor } from "../harnesses/cursor/mod.ts";
 import type { Json } from "../harnesses/definition.ts";
-import { HOME, hostWith, listen, request, SESSION } from "./support/pure_harness.ts";
+import { HOME, hostWith, listen, PROJECT, request, SESSION } from "./support/pure_harness.ts";
 
 const said = (text: string, more: Json = {}): Json => ({
   type: "assistant",
@@ -69,6 +70,14 @@ Deno.test("cursor: resume needs a saved chat, where the store can be found", () 
   assert.deepEqual(cursor.prepare!(request({ resume: SESSION }), host), {});
   assert.match(cursor.prepare!(request({ resume: "other" }), host).refusal!, /no such chat/);
   assert.match(cursor.prepare!(request({ resume: "other" }), hostWith()).warnings![0], /new one/);
+});
+
+Deno.test("cursor: a chat is resumed only in the folder where it began", () => {
+  const workspace = createHash("md5").update(PROJECT).digest("hex");
+  const host = hostWith({ [join(HOME, ".cursor/chats", workspace, SESSION, "store.db")]: "" });
+  const resumeIn = (cwd: string) => cursor.prepare!(request({ resume: SESSION, cwd }), host);
+  assert.deepEqual(resumeIn(PROJECT), {});
+  assert.match(resumeIn(HOME).refusal!, /began in another folder; pass that as cwd/);
 });
 
 Deno.test("cursor: the listing has clean labels, and the current model as the default", () => {

@@ -32,6 +32,6 @@ export const cursor: HarnessDefinition = {
     "Every run trusts the workspace, and approves every tool call that no deny rule forbids. `trustProject` also approves MCP servers that the user has not approved yet.",
     "There is no `effort`. The level is part of a model's id.",
     "A prompt that begins with `/` gets a first line with a zero-width space, so that no command runs, and draws a warning.",
-    "`resume` is refused for an id that is not among the saved chats. In another directory than the chat's own, the CLI may begin a new chat without saying so.",
+    "`resume` is refused for an id that is not among the saved chats of `cwd`, since the CLI would begin a new chat without saying so.",
   ],
 };
