@@ -100,13 +100,13 @@ function search(cwd: string, names: readonly string[], host: Host) {
     const dir = queue[at];
     let entries: string[] = [];
     try {
-      if (host.realPath(dir) === dir) entries = host.list(dir).sort();
+      entries = host.list(dir).sort();
     } catch {
       // The CLI cannot read this folder either.
     }
-    if (at > 0 && entries.some((name) => name === ".claude" || names.includes(name))) {
-      found.push(dir);
-    }
+    const holds = at > 0 && entries.some((name) => name === ".claude" || names.includes(name));
+    // A linked folder is either found under its own name, or no part of the project.
+    if (holds && host.realPath(dir) === dir) found.push(dir);
     for (const name of entries) if (!NOT_SOURCE.test(name)) queue.push(join(dir, name));
   }
   return { found, complete: queue.length <= MAX_FOLDERS };
