@@ -1,7 +1,7 @@
 // What a model's message says of itself, in Pi's format.
 import type { Json } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
-import { num, obj, str, sum } from "../shared/json.ts";
+import { num, obj, str, sum, textOf } from "../shared/json.ts";
 import type { RunError, Usage } from "../types.ts";
 
 export const CANCELLED: RunError = { kind: "incomplete", message: "The turn was cancelled" };
@@ -25,7 +25,8 @@ export function errorOf(message: Json): RunError | undefined {
     case "error": {
       const error = failure(reason, num(message.errorStatus));
       const cut = message.rawStopReason === "refusal" || CUT_SHORT.test(error.message);
-      return cut ? { ...error, kind: "incomplete" } : error;
+      const brokeOff = error.kind === "failed" && textOf(message.content) !== "";
+      return cut || brokeOff ? { ...error, kind: "incomplete" } : error;
     }
     case "aborted":
       return { ...CANCELLED, message: reason || CANCELLED.message };
