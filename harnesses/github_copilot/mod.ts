@@ -51,7 +51,8 @@ export const githubCopilot: HarnessDefinition = {
     readOnly: restricted(READ_TOOLS),
     agent: { args: ["-s", "--allow-all-tools", "--allow-all-urls"], trusted: [] },
   },
-  format: ["--output-format", "json"],
+  // Only the stream holds the first part of an answer that hit the output limit.
+  format: ["--output-format", "json", "--stream=on"],
   flags: {
     model: ["--model={value}"],
     effort: ["--reasoning-effort={value}"],
@@ -69,7 +70,9 @@ export const githubCopilot: HarnessDefinition = {
     "The restricted modes run a project's hooks, extensions and MCP servers only in a folder that you trusted in Copilot, or with `trustProject`. They ignore `COPILOT_ALLOW_ALL`.",
     "Your own hooks, extensions and MCP servers start in every mode, but the restricted modes offer none of their tools.",
     "Read-only mode has no shell and no web tool. It reads the project, `addDirs` and the temp folder. An agent's tools are held to the same paths unless `extraArgs` has `--allow-all-paths`.",
-    "Copilot loads the skills and agent definitions in each of `addDirs`, and the project's instructions in every mode.",
+    "Copilot loads the skills and agent definitions in each of `addDirs`, and the project's instructions, with the files that they import, in every mode.",
+    "Where an instructions file leads out of the project, or imports `.env` or a file in `.git`, a restricted run leaves that out and gives the model all the others itself, those for particular paths too.",
+    "Copilot asks twice for the rest of an answer that hit the output limit. After that, the run is `incomplete`.",
     "Copilot puts the date before a prompt, and trims the white space after it. `system` reaches the model as an instructions file.",
     "`usage` comes from the session's file, a moment after each request, and has no cost. There is no model listing.",
     "`resume` takes a whole session id. A new session is given its id with `--session-id`, so `extraArgs` cannot choose another session.",

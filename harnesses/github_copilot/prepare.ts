@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
+import { strayWarning } from "../shared/instructions.ts";
 import { newSessionArgs, resumeRefusal } from "../shared/session_id.ts";
 import type { Environment } from "../types.ts";
+import { INSTRUCTION_DIRS, projectInstructions, userInstructions } from "./instructions.ts";
 
-const INSTRUCTION_DIRS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
 /** Each loads one kind of a project's code. `--trust-folder` cannot be used with a session id. */
 const OPT_INS = ["EXTENSIONS", "REPO_HOOKS", "WORKSPACE_MCP"];
 
@@ -12,22 +14,47 @@ function trust({ mode, trustProject }: Request): Environment {
   return Object.fromEntries(OPT_INS.map((name) => [`GITHUB_COPILOT_PROMPT_MODE_${name}`, value]));
 }
 
-export function prepare(request: Request, host: Host): Preparation {
-  const base = {
-    args: newSessionArgs(request),
-    env: trust(request),
-    refusal: resumeRefusal(request),
-  };
-  if (!request.system || base.refusal) return base;
-  // No flag adds to the system prompt, but an instructions file in a listed folder does.
-  if (request.dir.includes(",")) {
+/** No flag adds to the system prompt, but an instructions file in a listed folder does. */
+function withSystem({ system, dir }: Request, host: Host): Preparation {
+  if (!system) return {};
+  if (dir.includes(",")) {
     return { refusal: "cannot take system while the temp folder's path holds a comma; set TMPDIR" };
   }
-  const dirs = [host.env(INSTRUCTION_DIRS), request.dir].filter(Boolean).join();
   return {
-    ...base,
-    env: { ...base.env, [INSTRUCTION_DIRS]: dirs },
+    env: { [INSTRUCTION_DIRS]: [host.env(INSTRUCTION_DIRS), dir].filter(Boolean).join() },
     // The first line keeps the text from being read as front matter.
-    files: { "system.instructions.md": `Instructions for this session:\n\n${request.system}` },
+    files: { "system.instructions.md": `Instructions for this session:\n\n${system}` },
+  };
+}
+
+/** Copilot can only leave out all instructions, so the rest go in as a private agent's prompt. */
+function withoutStrays(request: Request, host: Host): Preparation | undefined {
+  const { sections, strays } = projectInstructions(request, host);
+  if (strays.length === 0) return;
+  const prompt = [...userInstructions(request, host), ...sections, request.system ?? ""];
+  return {
+    args: [
+      "--no-custom-instructions",
+      `--plugin-dir=${join(request.dir, "plugin")}`,
+      "--agent=harnesses:instructed",
+    ],
+    files: {
+      "plugin/plugin.json": JSON.stringify({ name: "harnesses" }),
+      "plugin/agents/instructed.agent.md": "---\ndescription: Follows the instructions\n---\n" +
+        prompt.join("\n\n"),
+    },
+    warnings: strays.map(strayWarning),
+  };
+}
+
+export function prepare(request: Request, host: Host): Preparation {
+  const refusal = resumeRefusal(request);
+  if (refusal) return { refusal };
+  const checked = request.mode === "agent" ? undefined : withoutStrays(request, host);
+  const instructions = checked ?? withSystem(request, host);
+  return {
+    ...instructions,
+    args: [...newSessionArgs(request), ...instructions.args ?? []],
+    env: { ...trust(request), ...instructions.env },
   };
 }

@@ -94,5 +94,5 @@ export const rig: Rig = {
   model: { option: "m2", sent: '"model":"m2"' },
   effort: { option: "low", sent: '"reasoning_effort":"low"' },
   instructions: "AGENTS.md",
-  plain: (args) => without(args, ["--output-format", "json"]),
+  plain: (args) => without(args, ["--output-format", "json", "--stream=on"]),
 };
