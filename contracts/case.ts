@@ -71,7 +71,7 @@ export interface CaseTurn {
 
 export interface Case {
   name: string;
-  /** Whether `verify` runs it by default. */
+  /** Whether `verify` runs it by default, in its first way. */
   core?: boolean;
   /** Whether it also runs on recordings, in its first way and place. */
   replay?: boolean;

@@ -47,9 +47,13 @@ export function modesFor({ modes }: Case, harness: Harness): Mode[] {
   return offered.filter((mode) => modes?.includes(mode) ?? true);
 }
 
+export function firstWay({ ways }: Case): Way {
+  return ways?.[0] ?? "oneOff";
+}
+
 /** A case's first way and place. */
-export function firstVariant({ ways, places }: Case, mode: Mode): Variant {
-  return { mode, way: ways?.[0] ?? "oneOff", place: places?.[0] ?? "root" };
+export function firstVariant(test: Case, mode: Mode): Variant {
+  return { mode, way: firstWay(test), place: test.places?.[0] ?? "root" };
 }
 
 /** Each mode, way and place in which a case runs for this harness. */

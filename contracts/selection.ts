@@ -2,7 +2,7 @@
 import { refuse, show } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";
 import type { Case, Variant } from "./case.ts";
-import { loadCases, variantsFor } from "./cases.ts";
+import { firstWay, loadCases, variantsFor } from "./cases.ts";
 import type { VerifyOptions } from "./verify.ts";
 
 const NARROWINGS: readonly Variant[keyof Variant][] = [
@@ -46,7 +46,8 @@ export function select({ cases: selectors, all, seed }: VerifyOptions): Selected
   }
   const cases = loadCases(seed);
   if (selectors) return selectors.map((selector) => named(selector, cases));
-  return cases.filter(({ core }) => all || core).map((test) => ({ test, only: [] }));
+  if (all) return cases.map((test) => ({ test, only: [] }));
+  return cases.filter(({ core }) => core).map((test) => ({ test, only: [firstWay(test)] }));
 }
 
 export function jobsFor(selection: readonly Selected[], harness: Harness): Job[] {

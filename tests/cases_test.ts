@@ -16,6 +16,9 @@ Deno.test("verify runs the core by default, every case with all, and any case by
   const all = names({ all: true });
   assert.equal(new Set(all).size, loadCases().length);
   assert.ok(names({}).includes("write-by-shell"));
+  const ways = (options) =>
+    jobsFor(select(options), claude).filter(({ test }) => test.name === "output-limit").length;
+  assert.deepEqual([ways({}), ways({ all: true })], [1, 4]);
   assert.ok(!names({}).includes("background-server"));
   assert.deepEqual(names({ cases: ["background-server"] }), ["background-server"]);
 });
