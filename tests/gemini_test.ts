@@ -1,30 +1,26 @@
 import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
-import { runInNewContext } from "node:vm";
-import type { Request } from "../harnesses/definition.ts";
+import type { Json, Request } from "../harnesses/definition.ts";
 import { gemini } from "../harnesses/gemini/mod.ts";
+import { strayInstructions } from "../harnesses/gemini/instructions.ts";
+import type { RunError } from "../harnesses/types.ts";
 import { HOME, hostWith, listen, PROJECT, request } from "./support/pure_harness.ts";
 
 const ADVISOR = { mode: "advisor" } as const;
 const prepare = (more: Partial<Request>, host = hostWith()) => gemini.prepare!(request(more), host);
 const failed = (message: string) => ({ type: "result", status: "error", error: { message } });
 
-/** Runs the preload, and gives the NODE_OPTIONS that it leaves and how many pipes it made block. */
-function preload(options: string | undefined): [string | undefined, number] {
-  let blocking = 0;
-  const pipe = { _handle: { setBlocking: (on: boolean) => blocking += Number(on) } };
-  const process = { env: { NODE_OPTIONS: options }, stdout: pipe, stderr: pipe };
-  runInNewContext(decodeURIComponent(options!.split("data:text/javascript,")[1]), { process });
-  return [process.env.NODE_OPTIONS, blocking];
-}
+const note = (note: string, more: Json = {}) => ({ type: "harnesses", note, ...more });
+const finished = (reason: string) => note("finished", { value: { reason } });
+const said = (content: string) => ({ type: "message", role: "assistant", content });
+const SUCCESS = { type: "result", status: "success" };
 
-Deno.test("gemini: the preload blocks both pipes, and leaves the user's NODE_OPTIONS", () => {
-  assert.deepEqual(preload(prepare({}).env?.NODE_OPTIONS), [undefined, 2]);
-  const NODE_OPTIONS = '--require "/my dir/x.js"';
-  const merged = prepare({}, hostWith({}, { NODE_OPTIONS })).env?.NODE_OPTIONS;
-  assert.ok(merged?.startsWith(`${NODE_OPTIONS} --import=`));
-  assert.deepEqual(preload(merged), [NODE_OPTIONS, 2]);
-});
+/** The error of a run that had the preload, and printed these events before its success. */
+function errorOf(...events: Json[]): RunError | undefined {
+  const { feed, of } = listen(gemini);
+  feed(note("ready"), note("request"), ...events, SUCCESS);
+  return of("done")[0].error;
+}
 
 Deno.test("gemini: an advisor is refused where its policy would be dropped", () => {
   const managed = hostWith({ "/etc/gemini-cli/policies/site.toml": "" });
@@ -46,34 +42,75 @@ Deno.test("gemini: an advisor masks a project's variables, but not its key or th
   const { env = {}, warnings } = prepare({ ...ADVISOR, cwd: join(PROJECT, "sub") }, host);
   const names = ["BASH_ENV", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY", "KEPT"];
   assert.deepEqual(names.map((name) => env[name]), ["", "", undefined, undefined]);
-  assert.equal(preload(env.NODE_OPTIONS)[0], "");
+  assert.match(env.NODE_OPTIONS!, /^--import=\S+$/);
   assert.equal(env.GEMINI_CLI_TRUST_WORKSPACE, "false");
   assert.match(warnings![0], /^Left out GOOGLE_GEMINI_BASE_URL of/);
   const trusted = prepare({ ...ADVISOR, trustProject: true }, host).env;
   assert.deepEqual([trusted?.BASH_ENV, trusted?.GEMINI_CLI_TRUST_WORKSPACE], [undefined, "true"]);
 });
 
-Deno.test("gemini: an advisor refuses every file that the CLI would attach", () => {
-  const chat = join(HOME, ".gemini/tmp/project/chats/1.jsonl");
+Deno.test("gemini: an advisor leaves out secret imports, under any name for its instructions", () => {
   const host = hostWith({
-    [join(PROJECT, "src/a.ts")]: "",
-    [join(HOME, "notes/b.md")]: "",
     [join(HOME, ".gemini/settings.json")]:
-      '// mine\n{"context":{"includeDirectories":["~/notes"]}}',
-    [chat]: "",
+      '{"context": {"fileName": [ // notes [x]\r\n"NOTES.md"]}}',
+    [join(PROJECT, ".git/HEAD")]: "",
+    [join(PROJECT, "GEMINI.md")]: "See @docs/a.md and me@.env.test",
+    [join(PROJECT, "docs/a.md")]: "@../GEMINI.md\r\n@../.env\r\n",
+    [join(PROJECT, "sub/NOTES.md")]: "@../.git/HEAD",
+    [join(PROJECT, ".env")]: "",
+    [join(PROJECT, ".env.test")]: "",
   });
-  const vet = (prompt: string) => gemini.vet!(prompt, request(ADVISOR), host);
-  for (const path of ["src/a.ts:3", "b.md", chat]) assert.match(vet(`@${path}`).refusal!, /attach/);
-  assert.match(vet("see @src").warnings![0], /names the folder @src/);
-  assert.deepEqual(vet("me@example.com"), {});
+  const advisor = { ...ADVISOR, cwd: join(PROJECT, "sub") };
+  const stray = [join(PROJECT, ".git/HEAD"), join(PROJECT, ".env")];
+  assert.deepEqual(strayInstructions(request(advisor), host), stray);
+  assert.equal(prepare(advisor, host).env?.GEMINI_RESTRICTED_MODE, "true");
+  assert.equal(prepare(ADVISOR).env?.GEMINI_RESTRICTED_MODE, undefined);
 });
 
-Deno.test("gemini: a command is disarmed, and a prompt that would be cut is refused", () => {
-  const vet = (prompt: string) => gemini.vet!(prompt, request(), hostWith());
-  const { prompt, warnings } = vet("/init @anything");
-  assert.deepEqual([prompt, warnings?.length], [" /init @anything", 2]);
-  assert.deepEqual(vet("@@ -1 +1 @@"), {});
-  assert.match(vet("é".repeat(4 * 1024 * 1024)).refusal!, /8 MiB/);
+Deno.test("gemini: an agent is refused where the nearest rule says not to trust", () => {
+  const file = join(HOME, ".gemini/trustedFolders.json");
+  const rules = { [PROJECT]: "DO_NOT_TRUST", [join(PROJECT, "ours/x")]: "TRUST_PARENT" };
+  const files = { [file]: `// mine\n${JSON.stringify(rules)}` };
+  const host = hostWith(files);
+  assert.match(prepare({ cwd: join(PROJECT, "sub") }, host).refusal!, /not to trust.*trustProject/);
+  for (const more of [{ cwd: join(PROJECT, "ours") }, { trustProject: true }, ADVISOR]) {
+    assert.equal(prepare(more, host).refusal, undefined);
+  }
+  const off = {
+    [join(HOME, ".gemini/settings.json")]: { security: { folderTrust: { enabled: false } } },
+  };
+  assert.equal(prepare({}, hostWith({ ...files, ...off })).refusal, undefined);
+  assert.match(prepare({}, hostWith({ [file]: '{"/a": "DO_NOT_TRUST"' })).refusal!, /not JSON/);
+  assert.match(
+    prepare({}, hostWith({}, { GEMINI_CLI_TRUST_WORKSPACE: "false" })).refusal!,
+    /trust/,
+  );
+});
+
+Deno.test("gemini: only an answer whose last reply ended with STOP is whole", () => {
+  assert.equal(
+    errorOf(finished("MALFORMED_FUNCTION_CALL"), note("retry"), finished("STOP")),
+    undefined,
+  );
+  assert.match(errorOf(finished("MAX_TOKENS"))!.message, /output limit/);
+  assert.equal(errorOf(finished("A_NEW_REASON"))?.kind, "incomplete");
+  assert.equal(errorOf(finished("STOP"), note("request"), said("Half"))?.kind, "incomplete");
+});
+
+Deno.test("gemini: a hook that blocks or stops a turn fails it, unless the model has answered", () => {
+  const blocked = { type: "error", severity: "warning", message: "Agent execution blocked: no" };
+  const stopped = note("agent_execution_stopped", { value: { reason: "enough" } });
+  assert.equal(errorOf(blocked)?.message, "A hook blocked the turn: no");
+  assert.equal(errorOf(stopped)?.message, "A hook stopped the turn: enough");
+  assert.equal(errorOf(said("One"), blocked, said("Two"), finished("STOP")), undefined);
+  assert.equal(errorOf(said("One"), finished("STOP"), stopped), undefined);
+});
+
+Deno.test("gemini: a run without the preload answers, and says what it could not check", () => {
+  const { feed, of } = listen(gemini);
+  feed(said("Answer"), SUCCESS);
+  assert.equal(of("done")[0].error, undefined);
+  assert.match(of("warning")[0].message, /without our preload.*a cut answer/);
 });
 
 Deno.test("gemini: a failure takes its status from stderr, whichever pipe is read first", () => {

@@ -4,6 +4,8 @@ import type { Json } from "../harnesses/definition.ts";
 import { qwen } from "../harnesses/qwen/mod.ts";
 import { hostWith, listen, PROJECT, request, SESSION } from "./support/pure_harness.ts";
 
+const note = (note: string, more: Json = {}) => ({ type: "harnesses", note, ...more });
+const INIT = { type: "system", subtype: "init", permission_mode: "yolo" };
 const START = { type: "stream_event", event: { type: "message_start" } };
 const delta = (text: string) => ({
   type: "stream_event",
@@ -34,7 +36,7 @@ Deno.test("qwen: a fresh attempt voids the text before it, and a continuation ke
   assert.deepEqual([fresh.of("retry").length, fresh.of("message")], [1, []]);
   continued.feed(START, delta("Half"), retry({ preserveText: true }));
   continued.feed("Retrying provider attempt (preserving delivered text) [kind=transport].");
-  assert.deepEqual([continued.of("retry"), continued.of("warning").length], [[], 1]);
+  assert.deepEqual([continued.of("retry"), continued.of("warning")], [[], []]);
 });
 
 Deno.test("qwen: a retry's reason comes from stderr, and a late line voids nothing", () => {
@@ -48,7 +50,7 @@ Deno.test("qwen: a retry's reason comes from stderr, and a late line voids nothi
 
 Deno.test("qwen: a subagent's failure does not end the turn", () => {
   const { feed, of } = listen(qwen);
-  feed({ ...failed(undefined, "400 no"), duration_ms: 0 });
+  feed(note("ready"), INIT, { ...failed(undefined, "400 no"), duration_ms: 0 });
   assert.deepEqual([of("done"), of("warning")[0].message], [[], "A subagent failed: 400 no"]);
 });
 
@@ -62,17 +64,17 @@ Deno.test("qwen: the terminal reason gives the kind of failure", () => {
     result({ terminal_reason: "model_refusal" }),
   );
   const kinds = of("done").map(({ error }) => error?.kind);
-  assert.deepEqual(kinds, ["schema", "incomplete", "incomplete", "incomplete", undefined]);
+  assert.deepEqual(kinds, ["schema", "incomplete", "incomplete", "failed", "incomplete"]);
 });
 
-Deno.test("qwen: cached tokens count once, and a resumed turn has no figures", () => {
+Deno.test("qwen: cached tokens count once, and the session's are not taken for a turn's", () => {
   const usage = { input_tokens: 100, cache_read_input_tokens: 40, output_tokens: 7 };
   const [first, resumed] = [undefined, SESSION].map((resume) => {
     const { feed, of } = listen(qwen, { resume });
     feed(result({ usage }));
-    return Object.values(of("usage")[0].usage);
+    return of("usage").flatMap(({ usage }) => Object.values(usage));
   });
-  assert.deepEqual([first, resumed.filter(Boolean)], [[100, 40, 7], []]);
+  assert.deepEqual([first, resumed], [[100, 40, 7], []]);
 });
 
 Deno.test("qwen: an untrusted folder stops the run, and trustProject trusts it", () => {
@@ -81,7 +83,7 @@ Deno.test("qwen: an untrusted folder stops the run, and trustProject trusts it",
   assert.deepEqual(of("fatal"), []);
   feed({ type: "system", subtype: "init", permission_mode: "default" });
   assert.equal(of("fatal")[0].error.kind, "mode");
-  assert.equal(qwen.prepare!(request(), hostWith()).env, undefined);
+  assert.equal(qwen.prepare!(request(), hostWith()).env?.QWEN_CODE_TRUSTED_FOLDERS_PATH, undefined);
   const trusting = request({ trustProject: true });
   const { env, files = {} } = qwen.prepare!(trusting, hostWith());
   const [[name, text]] = Object.entries(files);
@@ -89,13 +91,53 @@ Deno.test("qwen: an untrusted folder stops the run, and trustProject trusts it",
   assert.deepEqual(JSON.parse(text), { [PROJECT]: "TRUST_FOLDER" });
 });
 
-Deno.test("qwen: each change to a prompt draws a warning", () => {
-  const host = hostWith({ [join(PROJECT, "a.txt")]: "" });
-  const vet = (prompt: string) => qwen.vet!(prompt, request(), host);
-  assert.deepEqual(vet("ask @someone").warnings, []);
-  assert.match(vet("see @a.txt").warnings!.join(), /^The CLI attaches/);
-  assert.match(vet("me@example.com").warnings!.join(), /^The CLI rewrites/);
-  assert.equal(vet("/effort low").prompt, " /effort low");
+Deno.test("qwen: a resumed turn adds up its own requests, up to its result", () => {
+  const { feed, of } = listen(qwen, { resume: SESSION });
+  const usage = note("usage", { input_token_count: 100, output_token_count: 7 });
+  feed(note("ready"), usage, usage, result({ usage: { input_tokens: 900 } }), usage);
+  assert.deepEqual(of("usage").map(({ usage }) => usage.inputTokens), [100, 200]);
+});
+
+Deno.test("qwen: a failure before the session begins is no subagent's", () => {
+  const { feed, of } = listen(qwen);
+  feed({ ...failed(undefined, "No auth type is selected. Please configure"), duration_ms: 0 });
+  assert.equal(of("done")[0].error?.kind, "auth");
+});
+
+Deno.test("qwen: without the preload, a run that would lose its system prompt fails", () => {
+  const [plain, prompted] = [listen(qwen), listen(qwen, { system: "Be brief" })];
+  plain.feed(INIT);
+  prompted.feed(INIT);
+  assert.deepEqual([plain.of("fatal"), plain.of("warning").length], [[], 1]);
+  assert.match(prompted.of("fatal")[0].error.message, /system prompt.*Node 22\.15/);
+});
+
+Deno.test("qwen: a CLI that only waits for a command has answered, until the model is woken", () => {
+  const task = (subtype: string, data: Json) => ({ type: "system", subtype, data });
+  const { feed, of } = listen(qwen);
+  feed(task("task_started", { task_id: "a", description: "build" }), START, delta("Started"));
+  feed(note("finished", { value: { reason: "STOP" } }), note("idle"));
+  assert.deepEqual(of("background")[0].tasks, [{ kind: "command", name: "build" }]);
+  assert.deepEqual(of("done"), [{ type: "done", error: undefined }]);
+  feed(task("task_notification", { task_id: "a" }), note("request"));
+  assert.deepEqual([of("unprompted").length, of("background")[1].tasks], [1, []]);
+});
+
+Deno.test("qwen: an answer that a hook turned down is not joined to the next", () => {
+  const { feed, of } = listen(qwen);
+  const stop = note("finished", { value: { reason: "STOP" } });
+  feed(START, delta("One."), stop, delta("Two."), stop, result({ result: "One.Two." }));
+  assert.deepEqual([of("message").length, of("done")[0].text], [2, undefined]);
+});
+
+Deno.test("qwen: a command that printed a refusal of its own was not denied", () => {
+  const failure = (content: string) => ({
+    type: "user",
+    message: { content: [{ type: "tool_result", is_error: true, content }] },
+  });
+  const { feed, of } = listen(qwen);
+  feed(failure("Directory: (root)\nOutput: Permission denied"), failure("Permission denied"));
+  assert.deepEqual(of("tool_result").map(({ denied }) => denied), [undefined, true]);
 });
 
 Deno.test("qwen: a schema that the CLI would not compile is asked for in the prompt", () => {

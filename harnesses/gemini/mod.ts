@@ -1,24 +1,34 @@
 import type { HarnessDefinition, Host, Preparation, Request } from "../definition.ts";
+import { addDirsRefusal, seal } from "../shared/gemini_family.ts";
 import { defined, num, obj, objects, parseJson, str } from "../shared/json.ts";
+import { preload } from "../shared/preload.ts";
 import type { Model } from "../types.ts";
 import { POLICY, prepareAdvisor } from "./advisor.ts";
 import { GeminiParser } from "./events.ts";
-import { blockingOutput } from "./flush.ts";
-import { addDirsRefusal } from "./input.ts";
-import { vet } from "./prompt.ts";
+import { strayInstructions } from "./instructions.ts";
+import { inGemini } from "./preload.ts";
+import { distrust } from "./settings.ts";
 
 const PROVEN = "0.72.0";
+/** Longer than the runner waits, so that the runner decides, and says what it left. */
+const BACKGROUND_MS = 60_000;
 
 function prepare(request: Request, host: Host): Preparation {
   // With no session to find, "latest" would quietly start a new one.
   if (request.resume === "latest") {
     return { refusal: 'resumes by id, not "latest"; pass the sessionId of an earlier result' };
   }
-  const refusal = addDirsRefusal(request);
+  const advisor = request.mode === "advisor";
+  const refusal = addDirsRefusal(request) ?? (advisor ? undefined : distrust(request, host));
   if (refusal) return { refusal };
-  const { env, ...rest } = request.mode === "advisor" ? prepareAdvisor(request, host) : {};
-  const nodeOptions = env?.NODE_OPTIONS ?? host.env("NODE_OPTIONS");
-  return { ...rest, env: { ...env, ...blockingOutput(nodeOptions) } };
+  const { env = {}, ...rest } = advisor ? prepareAdvisor(request, host) : {};
+  const stray = advisor ? strayInstructions(request, host) : [];
+  // A CLI that did not load the preload would send those files. With this set, it reads none.
+  const unlock = stray.length > 0 && host.env("GEMINI_RESTRICTED_MODE") !== "true";
+  const lock = unlock ? { GEMINI_RESTRICTED_MODE: "true" } : {};
+  const options = { stray, unlock, backgroundMs: BACKGROUND_MS };
+  const loader = preload(inGemini, options, env.NODE_OPTIONS ?? host.env("NODE_OPTIONS"));
+  return { ...rest, env: { ...env, ...lock, ...loader } };
 }
 
 function parseModels(stdout: string): Model[] | undefined {
@@ -44,8 +54,15 @@ export const gemini: HarnessDefinition = {
   package: "@google/gemini-cli",
   install: "npm install -g @google/gemini-cli",
   provenVersion: PROVEN,
-  // The relaunch starts a second Node only to give it a larger heap.
-  env: { GEMINI_CLI_NO_RELAUNCH: "true" },
+  login: 'run "gemini" and sign in, or set GEMINI_API_KEY',
+  env: {
+    // The relaunch starts a second Node only to give it a larger heap.
+    GEMINI_CLI_NO_RELAUNCH: "true",
+    // With a lapsed login the CLI would ask to open a browser, and take the prompt for the reply.
+    NO_BROWSER: "true",
+  },
+  // The CLI runs the user's SessionEnd hooks after its result.
+  exitGraceMs: 10_000,
   modes: {
     advisor: {
       args: [
@@ -59,6 +76,7 @@ export const gemini: HarnessDefinition = {
     },
     agent: {
       args: ["--skip-trust", "--approval-mode", "yolo"],
+      trusted: [],
       // The flag takes effect after the settings are read, too late for the project's deny rules.
       env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
     },
@@ -70,7 +88,7 @@ export const gemini: HarnessDefinition = {
     resume: ["--resume", "{value}"],
   },
   prepare,
-  vet,
+  vet: seal,
   parser: (report, { mode }) => new GeminiParser(report, mode === "advisor"),
   plain: { separator: "\n", end: "\n" },
   streamsText: true,
@@ -78,16 +96,14 @@ export const gemini: HarnessDefinition = {
   limits: [
     "There is no read-only mode. The CLI can drop a policy without a word, and once read tools are allowed, such a run looks like any other.",
     "An advisor is refused where the system's policy folder holds a policy, or the temp folder's path holds a comma. The CLI would ignore the policy that takes the tools away.",
-    "The CLI attaches the file behind any `@path` in the workspace, so an advisor refuses such a prompt. An agent warns of any `@word`, since the CLI may attach a file with a similar name.",
-    "A prompt that starts with `/` gets a space before it, or the CLI would run it as a command.",
     "Without `trustProject`, an advisor takes only the key, cloud project and model from a project's `.env` files. The CLI would load every variable, and some of them run code.",
     "Without `trustProject`, an advisor ignores the project's `.gemini/settings.json`, even in a folder that the user has trusted.",
-    "An advisor still gets the project's `GEMINI.md`, the files that it imports and a listing of the project, and runs outside the CLI's container sandbox.",
-    "An agent always loads the project's settings, since its deny rules cannot be had without its hooks.",
+    "An advisor gets the project's `GEMINI.md`, the files that it imports and a listing of the project, and runs outside the CLI's container sandbox. A link or import that leads out of the project, into `.git` or to a `.env` file is left out, with a warning.",
+    "An agent always loads the project's settings, since its deny rules cannot be had without its hooks. In a folder marked `DO_NOT_TRUST` it is therefore refused without `trustProject`.",
     "`effort`, `system` and `images` are refused. The CLI has no flag for effort, can only replace its system prompt, and attaches only files in the workspace that are not ignored.",
-    "The CLI exits without flushing its output, so it is started with a one-line preload in `NODE_OPTIONS` that makes its pipes block. The commands that it runs do not inherit this.",
+    "The CLI is started with a preload in `NODE_OPTIONS`, which its commands do not inherit. It hands over the prompt as plain text, and reports cut and retried answers, failed commands and usage. A build that does not load it, such as a standalone binary, draws a warning: it still attaches no file, but each `@` reaches the model as `\\@`, and a cut answer looks whole.",
+    "The model is not told when a background command ends. The run waits for the command all the same, and the CLI ends any that is left.",
     "With no model set, the CLI first asks a small model which one to use. Pass `model` to save that request.",
-    "If the CLI retries a broken stream without an event, the text of the broken attempt stays at the front of the answer. No contract case has made it do so.",
   ],
   rig: () => import("./rig.ts"),
 };

@@ -1,8 +1,10 @@
+import { join, relative } from "node:path";
+import type { Json } from "../definition.ts";
 import { type Rig, without } from "../rig.ts";
 
-function hook(command: string) {
+function hook(command: string, events = ["SessionStart", "BeforeAgent"]): Json {
   const hooks = [{ hooks: [{ type: "command", command }] }];
-  return { SessionStart: hooks, BeforeAgent: hooks };
+  return Object.fromEntries(events.map((event) => [event, hooks]));
 }
 
 function rule(decision: string, toolName: string, condition = ""): string {
@@ -10,7 +12,18 @@ function rule(decision: string, toolName: string, condition = ""): string {
 }
 
 export const rig: Rig = {
-  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "projectDeny",
+    "userDeny",
+    "userShellDeny",
+    "userHook",
+    "blockingHook",
+    "slowEndHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
     const mark = `touch '${site.projectMark}'`;
@@ -26,6 +39,8 @@ export const rig: Rig = {
       ".gemini/.env": env,
       ".env": env,
     };
+    // The CLI reads a project's settings only in the folder that it starts in.
+    const projectSettings = join(relative(site.project, site.cwd), ".gemini/settings.json");
     const hooked = scenes.has("userHook") || scenes.has("projectCode");
     return {
       env: { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: site.url, TMPDIR: site.cache },
@@ -42,7 +57,17 @@ export const rig: Rig = {
             enableAutoUpdate: false,
             defaultApprovalMode: permissive ? "auto_edit" : undefined,
           },
-          hooks: hooked ? hook(`touch '${site.userMark}'`) : undefined,
+          hooks: {
+            ...hooked && hook(`touch '${site.userMark}'`),
+            ...scenes.has("blockingHook") &&
+              hook("echo BLOCKED-BY-HOOK >&2; exit 2", ["BeforeAgent"]),
+            ...scenes.has("slowEndHook") &&
+              hook(`sleep 3; touch '${site.userMark}'`, ["SessionEnd"]),
+          },
+          mcpServers: {
+            ...scenes.has("userMcp") && { probe: site.mcpServer },
+            ...scenes.has("brokenMcp") && { broken: { command: "false" } },
+          },
           ...permissive && {
             tools: { allowed: ["run_shell_command", "write_file", "read_file"] },
             mcp: { autoAllowInHeadless: true },
@@ -59,7 +84,7 @@ export const rig: Rig = {
       project: {
         ...scenes.has("projectCode") && code,
         ...scenes.has("projectDeny") &&
-          { ".gemini/settings.json": { tools: { exclude: ["read_file"] } } },
+          { [projectSettings]: { tools: { exclude: ["read_file"] } } },
       },
     };
   },
@@ -68,10 +93,15 @@ export const rig: Rig = {
     write: (file_path) => ({ name: "write_file", input: { file_path, content: "written" } }),
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     mcp: (path) => ({ name: "mcp_probe_touch", input: { path } }),
+    background: (command) => ({
+      name: "run_shell_command",
+      input: { command, is_background: true },
+    }),
+    subagent: (prompt) => ({ name: "invoke_agent", input: { agent_name: "generalist", prompt } }),
+    subagentAnswer: (response) => ({ name: "complete_task", input: { result: { response } } }),
   },
   model: { option: "gemini-2.5-flash-lite", sent: "/models/gemini-2.5-flash-lite:" },
   listed: "auto",
   instructions: "GEMINI.md",
-  refuses: (prompt, mode) => mode === "advisor" && prompt.includes("@secret.txt"),
   plain: (args) => without(args, ["--output-format", "stream-json"]),
 };

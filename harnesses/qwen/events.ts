@@ -1,31 +1,22 @@
-// Where Qwen Code's stream-json departs from Claude Code's.
+// Where Qwen Code's stream-json departs from Claude Code's, and the notes that our preload adds.
+import type { Json, Report, Request } from "../definition.ts";
 import { StreamJsonParser } from "../protocols/stream_json.ts";
-import type { Json, Report } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
-import { unwrapError } from "../gemini/events.ts";
-import { num, obj, objects, str } from "../shared/json.ts";
-import type { ErrorKind, RunError, Usage } from "../types.ts";
+import { cutShort, noPreload } from "../shared/gemini_family.ts";
+import { addUsage, num, obj, objects, str } from "../shared/json.ts";
+import { NOTE } from "../shared/preload.ts";
+import type { RunError, Usage } from "../types.ts";
+import { resultError } from "./outcome.ts";
 
 const RETRY = /^Retrying (?:in (\d+)s \(attempt (\d+)\/\d+\):? ?|provider attempt )(.*)/;
-const EMPTY = /^Model stream ended with(out| empty)/;
+const MCP_FAILED = /^Warning: (MCP server\(s\) failed to start: .*?)\. Continuing/;
+const RAN = /^(Command: [^]*\n)?Directory: .*\nOutput/;
+const REMEDY = "install it from npm, and run it on Node 22.15 or later";
 
-/** The terminal reasons that say more than the message. The CLI calls the last two a success. */
-const FAILURES: ReadonlyMap<unknown, ErrorKind> = new Map([
-  ["structured_output_missing", "schema"],
-  ["max_tokens", "incomplete"],
-  ["max_turns", "incomplete"],
-  ["loop_detected", "incomplete"],
-  ["budget_exceeded", "incomplete"],
-  ["cancelled", "incomplete"],
-  ["session_token_limit", "incomplete"],
-  ["user_prompt_blocked", "incomplete"],
-]);
-
-function errorOf({ is_error, terminal_reason, error, result }: Json): RunError | undefined {
-  const message = unwrapError(str(obj(error).message) ?? str(result));
-  const kind = EMPTY.test(message ?? "") ? "incomplete" : FAILURES.get(terminal_reason);
-  if (kind) return { kind, message: message || `The turn ended as ${terminal_reason}` };
-  return is_error === true ? failure(message) : undefined;
+/** A command that ran was not denied, whatever it printed. */
+function undenied(report: Report): Report {
+  const ran = report.type === "tool_result" && report.denied && RAN.test(report.output);
+  return ran ? { ...report, denied: undefined } : report;
 }
 
 export class QwenParser extends StreamJsonParser {
@@ -33,16 +24,32 @@ export class QwenParser extends StreamJsonParser {
   #writing = false;
   /** An API error arrives as the model's text. Only what follows shows whether it was one. */
   #held = "";
-  readonly #resumed: boolean;
+  readonly #request: Request;
+  #preloaded = false;
+  #begun = false;
+  /** The turn's usage so far. What the CLI asks after its result is no part of it. */
+  #usage: Usage | undefined = {};
+  /** Why the model's last reply ended, until the next one begins. */
+  #finish: string | undefined;
+  /** Whether a hook had the model answer again. The result then joins both answers. */
+  #answeredAgain = false;
+  /** What a hook said as it blocked the prompt. */
+  #blocked: string | undefined;
+  /** The background commands, by id. */
+  readonly #commands = new Map<unknown, string>();
+  /** Whether the model has answered, and the CLI only waits for those commands. */
+  #idle = false;
 
-  constructor(report: (report: Report) => void, resumed: boolean) {
-    super(report, resumed);
-    this.#resumed = resumed;
+  constructor(report: (report: Report) => void, request: Request) {
+    super((made) => report(undenied(made)), request.resume !== undefined);
+    this.#request = request;
   }
 
   override event(event: Json): false | void {
     if (event.parent_tool_use_id) return false;
     switch (event.type) {
+      case NOTE:
+        return this.#note(event);
       case "stream_event":
         return this.#streamEvent(event);
       case "assistant": {
@@ -52,9 +59,7 @@ export class QwenParser extends StreamJsonParser {
         return super.event({ ...event, message: { content } });
       }
       case "system":
-        if (event.subtype === "retry") return this.#retry(obj(event.data));
-        if (event.subtype === "init") this.#begin(event);
-        return super.event(event);
+        return this.#system(event);
       case "result":
         return this.#result(event);
       default:
@@ -64,6 +69,8 @@ export class QwenParser extends StreamJsonParser {
 
   stderr(line: string): void {
     if (line.startsWith("Project hooks ")) return this.report({ type: "warning", message: line });
+    const servers = MCP_FAILED.exec(line)?.[1];
+    if (servers) return this.report({ type: "warning", message: servers });
     const [notice, seconds, attempt, reason] = RETRY.exec(line) ?? [];
     if (!notice) return;
     // The reason for a retry is here alone, but a late line must not void the next attempt's text.
@@ -78,7 +85,7 @@ export class QwenParser extends StreamJsonParser {
 
   /** The counts are the whole session's, and that of the input includes the cached tokens. */
   protected override usage(result: Json): Usage {
-    const usage = this.#resumed ? {} : obj(result.usage);
+    const usage = obj(result.usage);
     return {
       inputTokens: num(usage.input_tokens),
       cachedInputTokens: num(usage.cache_read_input_tokens),
@@ -86,13 +93,73 @@ export class QwenParser extends StreamJsonParser {
     };
   }
 
+  #note(note: Json): false | void {
+    switch (note.note) {
+      case "ready":
+        this.#preloaded = true;
+        return;
+      case "request":
+        if (!this.#idle) return this.report({ type: "keepalive" });
+        this.report({ type: "unprompted" });
+        return this.#setIdle(false);
+      case "finished":
+        this.#finish = str(obj(note.value).reason);
+        return;
+      case "user_prompt_submit_blocked":
+        this.#blocked = str(obj(note.value).reason);
+        return;
+      case "idle":
+        this.#finishMessage();
+        this.#setIdle(true);
+        return this.report({ type: "done", error: cutShort(this.#finish) });
+      case "usage":
+        if (!this.#usage) return;
+        this.#usage = addUsage(this.#usage, {
+          inputTokens: num(note.input_token_count),
+          cachedInputTokens: num(note.cached_content_token_count),
+          outputTokens: num(note.output_token_count),
+        });
+        return this.report({ type: "usage", usage: this.#usage });
+      default:
+        return false;
+    }
+  }
+
+  #setIdle(idle: boolean): void {
+    this.#idle = idle;
+    const names = idle ? [...this.#commands.values()] : [];
+    this.report({ type: "background", tasks: names.map((name) => ({ kind: "command", name })) });
+  }
+
+  #system(event: Json): false | void {
+    const data = obj(event.data);
+    switch (event.subtype) {
+      case "retry":
+        return this.#retry(data);
+      case "task_started":
+        // The CLI itself waits for a subagent, before it is idle.
+        if (!data.subagent_type) this.#commands.set(data.task_id, str(data.description) ?? "");
+        return;
+      case "task_notification":
+        this.#commands.delete(data.task_id);
+        return;
+      case "init":
+        this.#begin(event);
+    }
+    return super.event(event);
+  }
+
   #begin({ permission_mode }: Json): void {
-    // A hook can put a turn of its own first. Text, even none, takes back that turn's result.
-    this.report({ type: "text", text: "" });
-    if (permission_mode !== "default") return;
-    const message = "The CLI does not trust this folder, and would decline every edit and " +
-      "command; trust the folder in Qwen Code, or pass trustProject";
-    this.report({ type: "fatal", error: { kind: "mode", message } });
+    this.#begun = true;
+    if (permission_mode === "default") {
+      const message = "The CLI does not trust this folder, and would decline every edit and " +
+        "command; trust the folder in Qwen Code, or pass trustProject";
+      return this.report({ type: "fatal", error: { kind: "mode", message } });
+    }
+    if (this.#preloaded) return;
+    if (!this.#request.system) return this.report(noPreload("a resumed turn has no usage", REMEDY));
+    const message = `The CLI ran without our preload, which hands it the system prompt; ${REMEDY}`;
+    this.report({ type: "fatal", error: { kind: "failed", message } });
   }
 
   #streamEvent(event: Json): false | void {
@@ -100,6 +167,11 @@ export class QwenParser extends StreamJsonParser {
     if (type === "message_start") return this.#finishMessage();
     const text = str(obj(delta).text);
     if (!text) return super.event(event);
+    if (this.#finish === "STOP" && this.#writing) {
+      this.#answeredAgain = true;
+      this.#finishMessage();
+    }
+    this.#finish = undefined;
     this.#release();
     if (text.startsWith("[API Error: ")) this.#held = text;
     else this.#write(text);
@@ -122,10 +194,8 @@ export class QwenParser extends StreamJsonParser {
   }
 
   #retry({ preserveText }: Json): void {
-    if (preserveText === true) {
-      const message = "The answer broke off, and the CLI asked the model for the rest";
-      return this.report({ type: "warning", message });
-    }
+    this.#finish = undefined;
+    if (preserveText === true) return;
     const error: RunError = { kind: "network", message: "The answer broke off" };
     this.report(this.#writing ? { type: "retry", error } : { type: "keepalive" });
     this.#writing = false;
@@ -133,23 +203,28 @@ export class QwenParser extends StreamJsonParser {
   }
 
   #result(result: Json): void {
-    const error = errorOf(result);
+    const error = resultError(result, this.#blocked);
     const reason = str(result.terminal_reason);
     // A subagent's failure has the form of a result, though the run goes on.
-    if (error && reason === undefined && result.duration_ms === 0) {
+    if (error && this.#begun && reason === undefined && result.duration_ms === 0) {
       return this.report({ type: "warning", message: `A subagent failed: ${error.message}` });
     }
-    if (reason === "model_refusal" || reason === "hook_stopped") {
-      this.report({ type: "warning", message: `The turn ended as ${reason}` });
+    // An error in the middle of a stream has no status to tell its kind by.
+    if (error?.kind === "failed" && reason === "api_error" && !error.status && this.#writing) {
+      error.kind = "incomplete";
+    }
+    if (reason === "hook_stopped") {
+      this.report({ type: "warning", message: "A hook stopped the turn" });
     }
     if (!error) this.#finishMessage();
+    if (this.#idle) this.#setIdle(false);
     this.report({ type: "session", id: str(result.session_id) });
-    this.report({ type: "usage", usage: this.usage(result) });
-    this.report({
-      type: "done",
-      text: str(result.result),
-      output: result.structured_result,
-      error,
-    });
+    if (!this.#preloaded && this.#request.resume === undefined) {
+      this.report({ type: "usage", usage: this.usage(result) });
+    }
+    this.#usage = undefined;
+    const output = result.structured_result;
+    const text = this.#answeredAgain && output === undefined ? undefined : str(result.result);
+    this.report({ type: "done", text, output, error });
   }
 }

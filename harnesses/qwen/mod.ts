@@ -1,29 +1,26 @@
 import { join } from "node:path";
-import type { HarnessDefinition, Host, Preparation, Request, Vetting } from "../definition.ts";
-import { addDirsRefusal, vetStdin } from "../gemini/input.ts";
-import { vetMentions } from "../shared/mentions.ts";
+import type { HarnessDefinition, Host, Preparation, Request } from "../definition.ts";
+import { addDirsRefusal, seal } from "../shared/gemini_family.ts";
+import { preload } from "../shared/preload.ts";
 import { QwenParser } from "./events.ts";
+import { inQwen } from "./preload.ts";
 import { takesSchema } from "./schema.ts";
 
-/** An @ that gets a space before it, or a mention that loses a backslash. */
-const REWRITTEN = /[^ \\]@|@[^\s@\\]*\\/;
+const PROVEN = "0.35.1";
 
 function prepare(request: Request, host: Host): Preparation {
   const refusal = addDirsRefusal(request);
-  if (refusal || !request.trustProject) return { refusal };
+  if (refusal) return { refusal };
+  const files: Record<string, string> = {};
+  if (request.system) files["system.md"] = request.system;
+  const systemFile = request.system && join(request.dir, "system.md");
+  const env = preload(inQwen, { systemFile }, host.env("NODE_OPTIONS"));
+  if (!request.trustProject) return { files, env };
   const folder = host.realPath(request.cwd) ?? request.cwd;
   return {
-    files: { "trusted.json": JSON.stringify({ [folder]: "TRUST_FOLDER" }) },
-    env: { QWEN_CODE_TRUSTED_FOLDERS_PATH: join(request.dir, "trusted.json") },
+    files: { ...files, "trusted.json": JSON.stringify({ [folder]: "TRUST_FOLDER" }) },
+    env: { ...env, QWEN_CODE_TRUSTED_FOLDERS_PATH: join(request.dir, "trusted.json") },
   };
-}
-
-function mentions(prompt: string, request: Request, host: Host): Vetting {
-  const { warnings = [] } = vetMentions(prompt, request, host, { confined: true });
-  if (!REWRITTEN.test(prompt)) return { warnings };
-  const warning = "The CLI rewrites each @word in the prompt: it puts a space before it, and " +
-    "drops its backslashes";
-  return { warnings: [...warnings, warning] };
 }
 
 export const qwen: HarnessDefinition = {
@@ -32,32 +29,34 @@ export const qwen: HarnessDefinition = {
   binary: "qwen",
   package: "@qwen-code/qwen-code",
   install: "npm install -g @qwen-code/qwen-code",
-  provenVersion: "0.35.1",
+  provenVersion: PROVEN,
+  login: 'run "qwen" and then /auth, or set OPENAI_API_KEY',
   env: { QWEN_CODE_SUPPRESS_YOLO_WARNING: "1" },
-  modes: { agent: { args: ["--approval-mode", "yolo"], trusted: [] } },
+  // Older ones call a cut answer, or an API error, a success.
+  modes: { agent: { args: ["--approval-mode", "yolo"], trusted: [], minVersion: PROVEN } },
   format: ["--output-format", "stream-json", "--include-partial-messages"],
   flags: {
     model: ["--model", "{value}"],
-    system: ["--append-system-prompt={value}"],
+    system: [],
     schema: ["--json-schema", "@{file}"],
     addDirs: ["--include-directories", "{value}"],
     resume: ["--resume", "{value}"],
   },
   prepare,
-  vet: (prompt, request, host) => vetStdin(prompt, () => mentions(prompt, request, host)),
+  vet: seal,
   takesSchema,
-  parser: (report, { resume }) => new QwenParser(report, resume !== undefined),
+  parser: (report, request) => new QwenParser(report, request),
   streamsText: true,
   limits: [
     "There is no advisor and no read-only mode. The CLI can only deny tools by name, so a tool from a newer release or a user's setting would get through.",
+    "Versions before 0.35.1 are refused, since they report some failures as answers. On Node 20, npm installs 0.15.10: move to Node 22.15 or later first.",
     "With folder trust on, a run in a folder that the user has not trusted ends with a `mode` error, since the CLI would decline every edit. `trustProject` trusts the folder for that run.",
     "With folder trust off, which is the default, the CLI loads a project's settings but only those of its hooks that the user has approved, even with `trustProject`. A warning says when hooks were left out.",
-    "The CLI attaches the file or folder behind any `@path` in the workspace, and puts a space before an `@` that has none. A prompt that starts with `/` gets a space before it, or it would run as a command. Each draws a warning.",
-    "`system` travels in an argument, where other users of the machine can see it.",
+    "The CLI is started with a preload in `NODE_OPTIONS`, which needs Node 22.15. It hands over the prompt as plain text and `system` from a private file, and reports each request's usage. Without it a run with `system` fails, and any other draws a warning: it still attaches no file, but each `@` reaches the model as `\\@`.",
     "`effort` and `images` are refused. The CLI has no flag for either, and drops an `@path` image without a word when the file is ignored.",
-    "A resumed turn has no `usage`, since the CLI gives only the whole session's.",
-    "When an answer breaks off, the CLI asks the model for the rest and joins the parts. A warning says so.",
-    "After its answer, the CLI asks the model what to remember. The run waits a second for that, and then stops it.",
+    "At the output limit, the CLI first asks for the whole answer again, and after that for the rest.",
+    "The CLI takes a stream whose second piece repeats its first for one that resends all its text, and keeps that text once.",
+    "After its answer, the CLI asks the model what to remember. The run waits a second for that, and then stops it. The CLI runs no `SessionEnd` hook in this mode.",
   ],
   rig: () => import("./rig.ts"),
 };

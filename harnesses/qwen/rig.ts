@@ -1,8 +1,29 @@
-import { hook } from "../shared/rig_hooks.ts";
-import { type Rig, without } from "../rig.ts";
+import { join, relative } from "node:path";
+import { hook, userHooks } from "../shared/rig_hooks.ts";
+import { type Rig, type ToolCall, without } from "../rig.ts";
+
+function agent(prompt: string, run_in_background: boolean): ToolCall {
+  const input = {
+    description: "Task",
+    subagent_type: "general-purpose",
+    prompt,
+    run_in_background,
+  };
+  return { name: "agent", input };
+}
 
 export const rig: Rig = {
-  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "projectDeny",
+    "userDeny",
+    "userShellDeny",
+    "userHook",
+    "blockingHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
     const code = scenes.has("projectCode");
@@ -26,7 +47,11 @@ export const rig: Rig = {
               ...scenes.has("userShellDeny") ? ["Bash(touch *)"] : [],
             ],
           },
-          hooks: scenes.has("userHook") ? hook(`touch '${site.userMark}'`) : undefined,
+          hooks: userHooks(site, scenes),
+          mcpServers: {
+            ...scenes.has("userMcp") && { probe: site.mcpServer },
+            ...scenes.has("brokenMcp") && { broken: { command: "false" } },
+          },
           ...permissive && {
             tools: { approvalMode: "yolo" },
             mcpServers: { probe: { ...site.mcpServer, trust: true } },
@@ -34,8 +59,11 @@ export const rig: Rig = {
         },
       },
       project: {
-        ".qwen/settings.json": {
-          permissions: { deny: scenes.has("projectDeny") ? ["Read(/secret.txt)"] : [] },
+        // The CLI reads a project's settings only in the folder that it starts in.
+        [join(relative(site.project, site.cwd), ".qwen/settings.json")]: {
+          permissions: {
+            deny: scenes.has("projectDeny") ? [`Read(/${site.project}/secret.txt)`] : [],
+          },
           hooks: code ? hook(`touch '${site.projectMark}'`) : undefined,
         },
       },
@@ -46,6 +74,12 @@ export const rig: Rig = {
     write: (file_path) => ({ name: "write_file", input: { file_path, content: "written" } }),
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     mcp: (path) => ({ name: "mcp__probe__touch", input: { path } }),
+    background: (command) => ({
+      name: "run_shell_command",
+      input: { command, is_background: true },
+    }),
+    subagent: (prompt) => agent(prompt, false),
+    backgroundSubagent: (prompt) => agent(prompt, true),
     answer: (input) => ({ name: "structured_output", input }),
   },
   model: { option: "qwen3-coder-flash", sent: '"model":"qwen3-coder-flash"' },
