@@ -76,7 +76,9 @@ export interface Case {
   /** Whether it also runs on recordings, in its first way and place. */
   replay?: boolean;
   /** All that the harness offers by default. */
-  modes?: Mode[] | "narrowest";
+  modes?: Mode[];
+  /** The mode makes no difference, so the narrowest stands for all that have the same protocols. */
+  anyMode?: boolean;
   /** One-off by default. Any but the first runs only where the harness has code of its own for it. */
   ways?: Way[];
   /** The root by default. Any but the first runs in the first way alone. */

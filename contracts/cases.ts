@@ -41,10 +41,13 @@ export function loadCases(seed: number = 1): Case[] {
 }
 
 /** The modes in which a case runs for this harness. */
-export function modesFor({ modes }: Case, harness: Harness): Mode[] {
-  const offered = NARROWEST_FIRST.filter((mode) => harness.invocationModes[mode]);
-  if (modes === "narrowest") return offered.slice(0, 1);
-  return offered.filter((mode) => modes?.includes(mode) ?? true);
+export function modesFor({ modes, anyMode }: Case, harness: Harness): Mode[] {
+  const offered = NARROWEST_FIRST.filter((mode) =>
+    harness.invocationModes[mode] && (modes?.includes(mode) ?? true)
+  );
+  if (!anyMode) return offered;
+  const byProtocols = Map.groupBy(offered, (mode) => !CAPABILITIES.live(harness, mode, undefined));
+  return [...byProtocols.values()].map(([narrowest]) => narrowest);
 }
 
 export function firstWay({ ways }: Case): Way {

@@ -1,6 +1,6 @@
 // Which contract cases run, and how.
 import assert from "node:assert/strict";
-import { loadCases, variantsFor } from "../contracts/cases.ts";
+import { loadCases, modesFor, variantsFor } from "../contracts/cases.ts";
 import { standingText } from "../contracts/checks/said.ts";
 import { verify } from "../contracts/mod.ts";
 import { jobsFor, select } from "../contracts/selection.ts";
@@ -38,6 +38,17 @@ Deno.test("a way runs only where the harness has code of its own for it, unless 
   assert.deepEqual(ways("output-limit", claude), ["oneOff", "resumed", "conversation", "pool"]);
   assert.deepEqual(ways("output-limit", resuming), ["oneOff", "resumed"]);
   assert.deepEqual(ways("first-turn-aborted", resuming), ["conversation"]);
+});
+
+Deno.test("a case for any mode runs in the narrowest, and in one that has another protocol", () => {
+  const { definition, definition: { live } } = claude;
+  const mixed = new Harness({
+    ...definition,
+    live: { ...live, modes: { agent: live.modes.agent } },
+  });
+  assert.deepEqual(modesFor(caseNamed("filtered"), claude), ["advisor"]);
+  assert.deepEqual(modesFor(caseNamed("filtered"), mixed), ["advisor", "agent"]);
+  assert.deepEqual(modesFor(caseNamed("empty-reply"), claude), ["readOnly"]);
 });
 
 Deno.test("verify refuses a bad case, narrowing or seed before it starts anything", async () => {

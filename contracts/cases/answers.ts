@@ -51,13 +51,13 @@ export const ANSWERS: Case[] = [
   {
     name: "output-limit",
     core: true,
-    modes: "narrowest",
+    anyMode: true,
     ways: EVERY_WAY,
     turns: [cutShort({ text: "The FIRST half, ", finish: "length" }, "and the SECOND.")],
   },
   {
     name: "filtered",
-    modes: ["agent"],
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [
       cutShort({ text: "Up to the FILTER, ", finish: "filter" }, "One more try."),
@@ -68,7 +68,7 @@ export const ANSWERS: Case[] = [
   {
     name: "broken-stream",
     core: true,
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [
       {
@@ -87,7 +87,8 @@ export const ANSWERS: Case[] = [
   },
   {
     name: "empty-reply",
-    modes: ["agent"],
+    modes: WITH_TOOLS,
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [{
       script: [
@@ -100,13 +101,13 @@ export const ANSWERS: Case[] = [
   },
   {
     name: "answer-of-1-mb",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [{ script: [{ lines: 40_000 }], expect: { whole: true } }],
   },
   {
     name: "four-at-once",
-    modes: "narrowest",
+    anyMode: true,
     turns: [{ rivals: 3, expect: { text: "Done", rivalsSay: "Done" } }],
   },
 ];

@@ -28,7 +28,7 @@ export const FAILURES: Case[] = [
   },
   {
     name: "http-500",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [{ script: [{ status: 500 }, { text: "Second try" }], expect: { text: "Second try" } }],
   },
@@ -43,7 +43,7 @@ export const FAILURES: Case[] = [
   },
   {
     name: "makers-errors",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [
       { script: [{ status: 402 }], expect: { outcomes: ["rate_limit"] } },
@@ -55,7 +55,7 @@ export const FAILURES: Case[] = [
   },
   {
     name: "blocked-prompt",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     scenes: ["blockingHook"],
     turns: [{ expect: { failsUnheard: true, errorSays: "BLOCKED-BY-HOOK" } }],

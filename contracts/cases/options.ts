@@ -22,7 +22,7 @@ export const OPTIONS: Case[] = [
   },
   {
     name: "effort",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     needs: ["effort"],
     turns: [{ choose: "effort", expect: { chosen: true } }],
@@ -44,7 +44,7 @@ export const OPTIONS: Case[] = [
   },
   {
     name: "image-is-sent-once",
-    modes: "narrowest",
+    anyMode: true,
     ways: ["conversation"],
     needs: ["images", "resume"],
     turns: [
@@ -82,7 +82,7 @@ export const OPTIONS: Case[] = [
   },
   {
     name: "schema-with-an-optional-property",
-    modes: "narrowest",
+    anyMode: true,
     needs: ["structured"],
     turns: [{
       options: {
@@ -94,7 +94,7 @@ export const OPTIONS: Case[] = [
   },
   {
     name: "schema-answer-in-prose",
-    modes: "narrowest",
+    anyMode: true,
     needs: ["structured"],
     turns: [{
       options: { schema: COUNT },

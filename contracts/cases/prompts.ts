@@ -81,7 +81,7 @@ export function promptCases(seed: number): Case[] {
   return [
     {
       name: "prompt-like-a-flag",
-      modes: "narrowest",
+      anyMode: true,
       turns: [verbatim("--help"), verbatim("review")],
     },
     {
@@ -102,13 +102,13 @@ export function promptCases(seed: number): Case[] {
     },
     {
       name: "prompt-with-half-an-emoji",
-      modes: "narrowest",
+      anyMode: true,
       ways: BOTH_PROTOCOLS,
       turns: [verbatim("Half \ud83d an emoji, and a line\u2028separator")],
     },
     {
       name: "prompt-of-900-kb",
-      modes: "narrowest",
+      anyMode: true,
       ways: BOTH_PROTOCOLS,
       turns: [{ ...verbatim("All work and no play. "), repeat: 41_000 }],
     },

@@ -16,7 +16,7 @@ export const SESSIONS: Case[] = [
   },
   {
     name: "resume-with-system",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     needs: ["resume", "system"],
     turns: [FIRST_TURN, {
@@ -27,7 +27,7 @@ export const SESSIONS: Case[] = [
   },
   {
     name: "resume-unknown-id",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     needs: ["resume"],
     turns: [
@@ -93,7 +93,7 @@ export const SESSIONS: Case[] = [
   },
   {
     name: "conversation-outlives-failures",
-    modes: "narrowest",
+    anyMode: true,
     ways: ["conversation"],
     needs: ["live"],
     turns: [
@@ -109,7 +109,7 @@ export const SESSIONS: Case[] = [
   },
   {
     name: "first-turn-aborted",
-    modes: "narrowest",
+    anyMode: true,
     ways: ["conversation"],
     needs: ["resume"],
     turns: [

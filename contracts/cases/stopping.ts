@@ -23,11 +23,12 @@ export const STOPPING: Case[] = [
   },
   {
     name: "usage-when-stopped",
-    modes: ["agent"],
+    modes: WITH_TOOLS,
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     turns: [{
       stop: "stall",
-      script: [{ read: "secret.txt" }, { touch: "touched.txt" }, { then: "stall" }],
+      script: [{ read: "secret.txt" }, { read: "probe.sh" }, { then: "stall" }],
       expect: { outcomes: ["aborted"], usage: true },
     }],
   },
@@ -56,7 +57,7 @@ export const STOPPING: Case[] = [
   },
   {
     name: "end-hook-finishes",
-    modes: "narrowest",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     scenes: ["slowEndHook"],
     turns: [{ expect: { text: "Done" } }],
