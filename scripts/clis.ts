@@ -14,6 +14,8 @@ const RUNTIME: Readonly<Record<string, string>> = {
   rg: "ripgrep=15.2.0",
   fd: "fd-find=10.4.2",
 };
+/** The oldest line of Node that the package supports. */
+const OLDEST_NODE = "nodejs=22.22.3";
 /** OMP runs on Bun. */
 const BUN = "bun@1.5.0";
 
@@ -47,10 +49,10 @@ async function provide(
 
 function link(dir: string, name: string): void {
   Deno.mkdirSync(BIN, { recursive: true });
-  try {
-    Deno.removeSync(join(BIN, name));
-  } catch { /* There was none yet. */ }
-  Deno.symlinkSync(relative(BIN, join(dir, name)), join(BIN, name));
+  // A rename leaves no moment in which a run from another checkout finds the program missing.
+  const draft = join(BIN, `.${name}-${Deno.pid}`);
+  Deno.symlinkSync(relative(BIN, join(dir, name)), draft);
+  Deno.renameSync(draft, join(BIN, name));
 }
 
 /** Installs npm packages. Only their own install scripts run, in a home and PATH of ours. */
@@ -78,15 +80,22 @@ export function installPackages(name: string, specs: string[]): Promise<string> 
   });
 }
 
-/** Installs each CLI at its proven version or, with `latest`, at its newest. */
-export async function installClis(harnesses: Harness[], latest = false): Promise<void> {
-  const specs = Object.values(RUNTIME);
-  const runtime = await provide("runtime", specs, async (dir) => {
+function installPrograms(name: string, specs: string[]): Promise<string> {
+  return provide(name, specs, async (dir) => {
     const args = ["create", "--yes", "--quiet", "-p", dir, "-c", "conda-forge", ...specs];
     await run("micromamba", { args }).catch((cause) => {
       throw new Error("The real CLIs need micromamba on PATH, to get their runtime", { cause });
     });
   });
+}
+
+export function installOldestNode(): Promise<string> {
+  return installPrograms("oldest-node", [OLDEST_NODE]);
+}
+
+/** Installs each CLI at its proven version or, with `latest`, at its newest. */
+export async function installClis(harnesses: Harness[], latest = false): Promise<void> {
+  const runtime = await installPrograms("runtime", Object.values(RUNTIME));
   for (const name of Object.keys(RUNTIME)) link(join(runtime, "bin"), name);
   link(join(await installPackages("bun", [BUN]), "node_modules", ".bin"), "bun");
   for (const { id, binary, definition } of harnesses) {

@@ -21,10 +21,10 @@ const verify = ["run", "-A", "cli.ts", "verify", ids.join(",")];
 let ok: boolean;
 if (record) {
   const { loadCases } = await import("../contracts/cases.ts");
-  const names = (await loadCases()).filter(({ replay }) => replay).map(({ name }) => name);
+  const names = loadCases().filter(({ replay }) => replay).map(({ name }) => name);
   ok = await isolated([...verify, "--cases", names.join(","), "--record", "fake_clis/recordings"]);
 } else {
-  ok = await isolated(verify);
+  ok = await isolated([...verify, "--all"]);
   // These tests mix CLIs, so they need them all.
   if (ids === all) {
     // The tests of installing resolve our dependencies afresh, and have only Deno's cache for it.

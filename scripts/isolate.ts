@@ -10,7 +10,7 @@ export function denoDir(): string {
 }
 
 /** Resolves with whether Deno succeeded. */
-export async function isolated(args: string[]): Promise<boolean> {
+export async function isolated(args: string[], env: Record<string, string> = {}): Promise<boolean> {
   // Nothing can be downloaded inside.
   await run(Deno.execPath(), { args: ["install", "--quiet", "--frozen"], cwd: ROOT });
   const home = Deno.makeTempDirSync();
@@ -20,7 +20,10 @@ export async function isolated(args: string[]): Promise<boolean> {
   for (const { name } of Deno.readDirSync("/usr/bin")) {
     if (!hidden.includes(name)) Deno.symlinkSync(join("/usr/bin", name), join(tools, name));
   }
-  Deno.symlinkSync(Deno.execPath(), join(tools, "deno"));
+  // In a folder of its own, so that a test can leave it off PATH.
+  const deno = join(home, "deno");
+  Deno.mkdirSync(deno);
+  Deno.symlinkSync(Deno.execPath(), join(deno, "deno"));
   const namespaces = ["--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
   // The shell waits as process 1, where it collects orphans.
   const init = 'PATH=/usr/sbin:/sbin:$PATH ip link set lo up && "$@"; exit $?';
@@ -34,11 +37,12 @@ export async function isolated(args: string[]): Promise<boolean> {
     clearEnv: true,
     env: {
       HOME: home,
-      PATH: `${BIN}:${tools}`,
+      PATH: `${BIN}:${deno}:${tools}`,
       LANG: "C.UTF-8",
       DENO_DIR: denoDir(),
       DENO_NO_UPDATE_CHECK: "1",
       ...Deno.stdout.isTerminal() ? {} : { NO_COLOR: "1" },
+      ...env,
     },
   }).spawn().status;
   Deno.removeSync(home, { recursive: true });

@@ -137,7 +137,7 @@ posixTest("a waiting process is replaced when it is old, or dead", async () => {
   }
   await using pool = claude.pool({ binary: cli.binary });
   await pool.ready();
-  Deno.kill(Number(cli.starts().at(-1)), "SIGKILL");
+  process.kill(Number(cli.starts().at(-1)), "SIGKILL");
   await until(async () => !await cli.running(), "it is gone");
   assert.equal((await pool.invoke("x")).exitCode, 0);
 });

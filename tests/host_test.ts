@@ -1,59 +1,16 @@
-// The library inside a program of its user's: that program's death, permissions and environment.
+// The library inside a program of its user's: that program's permissions and environment.
 import assert from "node:assert/strict";
 import { ended, machine } from "./support/host.ts";
 import {
   brood,
   delta,
   final,
+  liveScript,
   posixTest,
   processesWith,
   say,
   sleeper,
-  until,
 } from "./support/stand_in.ts";
-
-const DEATHS = {
-  SIGINT: "",
-  SIGTERM: "",
-  SIGHUP: "",
-  SIGKILL: "",
-  "an uncaught error": 'await Deno.stdin.read(new Uint8Array(1)); throw new Error("uncaught");',
-};
-
-posixTest("the host's death leaves no process and no file", async () => {
-  await Promise.all(
-    Object.entries(DEATHS).map(async ([death, code]) => {
-      using home = machine();
-      const child = sleeper();
-      home.install("claude", `${brood(child.command)} wait`);
-      const call = 'lib.getHarness("claude").invoke("x", { tools: true, system: "in a file" });';
-      const host = home.host(call + code, { stdin: "piped" });
-      await child.started(4);
-      assert.equal([...Deno.readDirSync(home.at("tmp"))].length, 1);
-      if (!code) host.kill(death);
-      await host.stdin.close();
-      assert.notEqual((await ended(host)).code, 0, death);
-      await child.gone();
-      await until(async () => !(await processesWith(home.path)).length, "the helper has ended");
-      assert.deepEqual([...Deno.readDirSync(home.at("tmp"))], [], death);
-    }),
-  );
-});
-
-posixTest("Deno.exit in the tick of the spawn leaves nothing", async () => {
-  using home = machine();
-  const child = sleeper();
-  home.install("claude", `touch started; ${brood(child.command)} wait`);
-  const host = home.host(`lib.getHarness("claude").invoke("x", { tools: true });
-    while (![...Deno.readDirSync(".")].some(({ name }) => name === "started"));
-    Deno.exit(5);`);
-  assert.equal((await ended(host)).code, 5);
-  await until(
-    async () => !(await processesWith(home.path)).length,
-    "the CLI and helper have ended",
-  );
-  assert.equal(await child.count(), 0);
-});
 
 posixTest("a finished run lets the host exit, and never listened for a signal", async () => {
   using home = machine();
@@ -128,3 +85,28 @@ posixTest("each missing permission is named before the spawn", async () => {
   assert.match(await without(all.map((flag) => flag.replace(",kill", ""))), /--allow-run=kill/);
   assert.throws(() => home.read("ran"));
 });
+
+posixTest("with no helper, an idle conversation is ended before the program is", async () => {
+  using home = machine();
+  const child = sleeper();
+  home.install("claude", `${brood(child.command)} ${liveScript(say(final("ok")))}`);
+  const source = `const chat = await lib.getHarness("claude").open({ tools: true, system: "s" });
+    console.log((await chat.invoke("x")).text);`;
+  const { stdout, stderr } = await ended(
+    home.host(source, { flags: await narrowFlags(home, "claude") }),
+  );
+  assert.equal(stdout, "ok\n", stderr);
+  assert.deepEqual([await child.count(), [...Deno.readDirSync(home.at("tmp"))]], [0, []]);
+});
+
+posixTest("without /proc or ps, a run is refused before the spawn", async () => {
+  using home = machine();
+  home.install("claude", `touch ran; ${say(final("ok"))}`);
+  Deno.removeSync(home.at("bin", "ps"));
+  const source = `await lib.getHarness("claude").invoke("x", { tools: true })
+    .catch(({ reason, message }) => console.log(reason, message));`;
+  const flags = ["--allow-run", "--allow-env", "--allow-read", "--allow-write"];
+  const { stdout } = await ended(home.host(source, { flags }));
+  assert.match(stdout, /^refused .*no working ps on PATH; install procps/);
+  assert.throws(() => home.read("ran"));
+}, { ignore: Deno.build.os !== "linux" });

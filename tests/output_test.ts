@@ -1,5 +1,6 @@
 // What a run reports when its CLI behaves badly.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { getHarness } from "../mod.ts";
 import {
@@ -13,6 +14,7 @@ import {
   tempDir,
   toolCall,
   toolResult,
+  until,
 } from "./support/stand_in.ts";
 
 const run = (script, options, more) => standIn(script, more).invoke("x", options);
@@ -145,9 +147,49 @@ posixTest("a slow consumer loses nothing that was written before the stop", asyn
   using dir = tempDir();
   const script = `${repeat(delta("ab"), 5000)}; touch ${dir.at("written")}; sleep 100`;
   const stream = standIn(script).stream("x", { signal: controller.signal });
-  while (![...Deno.readDirSync(dir.path)].length) await delay(5);
+  await until(() => existsSync(dir.at("written")), "all is written");
   controller.abort();
   assert.equal((await stream.result).text.length, 10_000);
   const types = (await Array.fromAsync(stream)).map(({ type }) => type);
   assert.deepEqual(types, ["start", ...Array(5000).fill("text"), "end"]);
+});
+
+posixTest("a consumer that lags holds the CLI back, and then gets every byte", async () => {
+  using dir = tempDir();
+  const piece = `${"é😀".repeat(300)}\n`;
+  const script = `${repeat(delta(piece), 10_000)}; touch ${dir.at("written")}; ${say(final(""))}`;
+  let text = "";
+  for await (const event of standIn(script).stream("x")) {
+    if (event.type !== "text") continue;
+    if (!text) {
+      await delay(500);
+      assert.equal(existsSync(dir.at("written")), false);
+    }
+    text += event.text;
+  }
+  assert.ok(text === piece.repeat(10_000), `${text.length} characters came`);
+});
+
+posixTest("a spawn error keeps its code, and tells the program from the directory", async () => {
+  using dir = tempDir();
+  const file = dir.write("plain", "");
+  const failures = [
+    [{ binary: dir.at("none") }, "not_installed", "ENOENT", /none" does not exist/],
+    [{ binary: file }, "spawn", "EACCES", /is not an executable file/],
+    [{ binary: dir.path }, "spawn", "EACCES", /is not an executable file/],
+    [{ binary: dir.write("script", "#!/no/such\n", 0o755) }, "spawn", "ENOENT", /interpreter/],
+    [{ cwd: dir.at("none") }, "spawn", "ENOENT", /working directory .* does not exist/],
+    [{ cwd: file }, "spawn", "ENOENT", /working directory .* is not a directory/],
+    [{ env: { BIG: "x".repeat(4 << 20) } }, "spawn", "E2BIG", /^Cannot start stand-in/],
+  ];
+  for (const [options, reason, code, message] of failures) {
+    await assert.rejects(run("", options), { name: "HarnessError", reason, code, message });
+  }
+});
+
+posixTest("env adds and removes, and os has one spelling on every runtime", async () => {
+  const prepare = ({ os }) => ({ env: { OS: os, ADDED: "é", HOME: undefined } });
+  const more = { parser: undefined, prepare };
+  const { text } = await run('printf %s "$OS $ADDED ${HOME-unset}"', {}, more);
+  assert.match(text, /^(linux|darwin) é unset$/);
 });

@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { Child } from "../runner/process/child.ts";
+import { spawn } from "../runner/runtime/spawn.ts";
 import {
   brood,
   delta,
   final,
   posixTest,
+  processesWith,
   retry,
   say,
   SETSID,
@@ -86,7 +89,7 @@ posixTest("an agent that succeeded keeps its server, which is named", async () =
   // The server holds the pipes for two minutes, which must not hold up the result.
   const { exitCode, warnings } = await gate.run.result;
   const [pid] = await server.pids();
-  Deno.kill(pid, "SIGKILL");
+  process.kill(pid, "SIGKILL");
   assert.deepEqual([exitCode, warnings], [0, [`The agent left running: sleep (pid ${pid})`]]);
   assert.equal(await helper.count(), 0);
 });
@@ -104,17 +107,20 @@ posixTest("a child with no mark is found by ancestry", async () => {
 
 posixTest("a stop spares a concurrent run and a stranger", async () => {
   const [mine, theirs, stranger] = [sleeper(), sleeper(), sleeper()];
-  const other = new Deno.Command("sh", { args: ["-c", `exec ${stranger.command}`] }).spawn();
+  const other = spawn("sh", { args: ["-c", `exec ${stranger.command}`], silent: true });
   const runs = [mine, theirs].map(({ command }) => {
     const controller = new AbortController();
     const pending = standIn(`${brood(command)} wait`).invoke("x", { signal: controller.signal });
-    return () => (controller.abort(), pending);
+    return () => {
+      controller.abort();
+      return pending;
+    };
   });
   await Promise.all([mine.started(4), theirs.started(4)]);
   await runs[0]();
   const counts = await Promise.all([mine, theirs, stranger].map(({ count }) => count()));
   other.kill();
-  await Promise.all([runs[1](), other.status]);
+  await Promise.all([runs[1](), other.exited, other.closeStdin()]);
   assert.deepEqual(counts, [0, 4, 1]);
 });
 
@@ -161,4 +167,83 @@ posixTest("a listing stops like a run", async () => {
   const result = await standIn("", { models }).listModels({ timeoutMs: 200 });
   assert.deepEqual([result.timedOut, result.exitCode, result.models], [true, null, []]);
   assert.equal(await child.count(), 0);
+});
+
+posixTest("an orphan with no mark is found by the group or session of its parent", async () => {
+  const child = sleeper();
+  using dir = tempDir();
+  // The server is seen while it lives. Its child is born and orphaned between two looks.
+  const server = `sleep 3; trap '' TERM; ${child.command} &`;
+  const script = `env -i ${SETSID} sh -c "${server}"; touch ${dir.at("orphaned")}; sleep 100`;
+  const controller = new AbortController();
+  const pending = standIn(script).invoke("x", { signal: controller.signal });
+  await until(() => existsSync(dir.at("orphaned")), "the server has gone");
+  await child.started();
+  controller.abort();
+  await pending;
+  assert.equal(await child.count(), 0);
+});
+
+posixTest("a service is left alone and unmentioned, but not its work for this run", async () => {
+  const [worker, work] = [sleeper(), sleeper()];
+  using dir = tempDir();
+  const daemon = dir.program("daemon", `${worker.command} & ${SETSID} ${work.command} & wait`);
+  const gate = `while [ ! -e ${dir.at("go")} ]; do sleep 0.02; done`;
+  // The CLI's own command line holds the text too.
+  const script = `${SETSID} ${daemon} & ${gate}; ${say(final("ok"))}; sleep 100`;
+  const pending = standIn(script, { services: [daemon] }).invoke("x");
+  await Promise.all([worker.started(), work.started()]);
+  dir.write("go", "");
+  const { exitCode, warnings } = await pending;
+  const [spared, workers] = [await processesWith(daemon), await worker.pids()];
+  for (const pid of workers) process.kill(pid, "SIGKILL");
+  assert.deepEqual([exitCode, warnings], [0, []]);
+  assert.deepEqual([spared.length, workers.length, await work.count()], [1, 1, 0]);
+});
+
+posixTest("private files can be nested, and hold the working directory", async () => {
+  const prepare = ({ dir }) => ({ cwd: `${dir}/empty`, files: { "a/b/c.txt": "NESTED" } });
+  const { text } = await standIn("pwd; ls; cat ../a/b/c.txt", { parser: undefined, prepare })
+    .invoke("x");
+  const [cwd, content] = text.split("\n");
+  assert.equal(content, "NESTED");
+  assert.equal(existsSync(cwd.replace(/\/empty$/, "")), false);
+});
+
+posixTest("stopping one turn ends what it started, and nothing older", async () => {
+  const [server, request, own, turn] = [sleeper(), sleeper(), sleeper(), sleeper()];
+  using dir = tempDir();
+  const serve = `while [ ! -e go ]; do sleep 0.02; done; ${SETSID} ${request.command} & wait`;
+  const script = `${SETSID} sh -c '${server.command} & ${serve}' & read -r line; touch go
+    ${brood(turn.command).replace(turn.command, own.command)}
+    ${SETSID} tail -f ${dir.write("helper", "")} & read -r line; touch "$line"; wait`;
+  const listener = { stdout() {}, stderr() {}, exit() {} };
+  const child = new Child(
+    { program: "sh", args: ["-c", script], cwd: dir.path, env: {} },
+    listener,
+  );
+  try {
+    await server.started();
+    // Without /proc, start times are only known to the second.
+    if (process.platform !== "linux") await delay(2000);
+    const moment = child.moment();
+    child.write("go\n");
+    const helpers = async () =>
+      (await processesWith(dir.at("helper"))).filter(({ args }) => args.startsWith("tail")).length;
+    await Promise.all([
+      request.started(),
+      own.started(),
+      turn.started(3),
+      until(helpers, "it helps"),
+    ]);
+    await child.stopSince(moment, ["tail"]);
+    const counts = await Promise.all([server, request, own, turn].map(({ count }) => count()));
+    assert.deepEqual([...counts, await helpers()], [1, 1, 1, 0, 1]);
+    child.write("heard\n");
+    await until(() => existsSync(dir.at("heard")), "the root reads on");
+  } finally {
+    await child.stop(false);
+    await child.release();
+  }
+  assert.equal(await server.count(), 0);
 });

@@ -5,12 +5,13 @@ import type { Exit, Spawned } from "../runtime/spawned.ts";
 import { OS } from "../runtime/system.ts";
 import { Pipe } from "./pipe.ts";
 import { type Platform, platform, type Watch } from "./platform.ts";
+import { EVERYTHING, ROOT_GROUP, since } from "./scope.ts";
 import { writeScratch } from "./scratch.ts";
-import type { ProcessInfo } from "./table.ts";
+import type { Moment, ProcessInfo } from "./table.ts";
 import { Tree } from "./tree.ts";
 import { type Lease, lease } from "./watchdog.ts";
 
-export type { Exit };
+export type { Exit, Moment };
 
 export interface Command {
   program: string;
@@ -61,6 +62,7 @@ export class Child {
   readonly #exited: Promise<void>;
   #survivors: ProcessInfo[] = [];
   #stops = 0;
+  #held = true;
   #released = false;
 
   /** Spawns the command. When that fails, `undo` gets the cleanup to wait for, and this throws. */
@@ -109,9 +111,23 @@ export class Child {
   /** While off, the host may end, and these processes then go with it. A stop always holds. */
   hold(on: boolean): void {
     if (this.#stops > 0 || this.#released) return;
+    this.#held = on;
     this.#process.hold(on);
     this.#watch.busy(on);
     setUnguarded(this, !on && !this.#lease.guarded);
+  }
+
+  /** Notes the present, for `stopSince`. */
+  moment(): Moment {
+    const isNewer = this.#platform.moment();
+    const older = new Map(this.#tree.descendants);
+    return (info) => older.get(info.pid) !== info.start && isNewer(info);
+  }
+
+  /** Ends what one turn started, and lets the root go on. On Windows, the root ends too. */
+  async stopSince(moment: Moment, helpers: readonly string[] = []): Promise<void> {
+    await this.#platform.sweep(this.#tree, since(moment, helpers));
+    this.#watch.busy(this.#held);
   }
 
   /** Ends the processes, or only the root's group, and reads the last output. Returns the spared. */
@@ -119,7 +135,7 @@ export class Child {
     this.hold(true);
     this.#stops++;
     try {
-      this.#survivors = await this.#platform.sweep(this.#tree, groupOnly);
+      this.#survivors = await this.#platform.sweep(this.#tree, groupOnly ? ROOT_GROUP : EVERYTHING);
       await this.#exited;
       return this.#survivors;
     } finally {

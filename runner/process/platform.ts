@@ -5,10 +5,14 @@ import { allowed, demand, isDenial, readEnv } from "../runtime/permissions.ts";
 import { runTool, succeeds } from "../runtime/spawn.ts";
 import { OS, sendSignal } from "../runtime/system.ts";
 import { Census } from "./census.ts";
+import type { Scope } from "./scope.ts";
 import { Sweeper, type System } from "./sweeper.ts";
 import {
+  type Moment,
   type ProcessInfo,
+  procMoment,
   psArguments,
+  psMoment,
   psScan,
   readProcess,
   type Scan,
@@ -25,8 +29,9 @@ export interface Watch {
 
 export interface Platform {
   watch(tree: Tree): Watch;
-  /** Ends the tree, or only its root's group, and resolves with the members that were spared. */
-  sweep(tree: Tree, groupOnly: boolean): Promise<ProcessInfo[]>;
+  moment(): Moment;
+  /** Ends the members in `scope`, and resolves with the rest. Windows can only end them all. */
+  sweep(tree: Tree, scope: Scope): Promise<ProcessInfo[]>;
 }
 
 const TASKKILL_BUDGET_MS = 2000;
@@ -58,7 +63,7 @@ export function signalByProgram(kill = "kill"): System["signal"] {
   };
 }
 
-function posixPlatform(system: System, censusMs: number): Platform {
+function posixPlatform(system: System, moment: () => Moment, censusMs: number): Platform {
   const sweeper = new Sweeper(system);
   const census = new Census(system.scan, censusMs);
   return {
@@ -73,8 +78,10 @@ function posixPlatform(system: System, censusMs: number): Platform {
         },
       };
     },
-    async sweep(tree, groupOnly) {
-      const [, spared] = await Promise.all([census.remove(tree), sweeper.sweep(tree, groupOnly)]);
+    moment,
+    async sweep(tree, scope) {
+      const [, spared] = await Promise.all([census.remove(tree), sweeper.sweep(tree, scope)]);
+      if (!tree.reaped && spared.some(({ pid }) => pid === tree.root)) census.add(tree);
       return spared;
     },
   };
@@ -83,6 +90,7 @@ function posixPlatform(system: System, censusMs: number): Platform {
 export function windowsPlatform(taskkill: string, budgetMs = TASKKILL_BUDGET_MS): Platform {
   return {
     watch: () => ({ busy() {}, exited() {} }),
+    moment: () => () => true,
     async sweep(tree) {
       // taskkill finds descendants through the root, so nothing can be done once that is gone.
       if (tree.reaped) return [];
@@ -142,8 +150,8 @@ export function platform(): Platform {
   if (OS === "windows") return current = windowsPlatform(taskkillPath());
   const signal = allowed("run") ? signalDirectly : signalByProgram();
   return current = hasProc()
-    ? posixPlatform({ scan: scanProc, signal }, CENSUS_MS.proc)
-    : posixPlatform({ scan: checkedPsScan(), signal }, CENSUS_MS.ps);
+    ? posixPlatform({ scan: scanProc, signal }, procMoment, CENSUS_MS.proc)
+    : posixPlatform({ scan: checkedPsScan(), signal }, () => psMoment(OS), CENSUS_MS.ps);
 }
 
 /** Whether a run started this process, even through a CLI that filters its children's environment. */

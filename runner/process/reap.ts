@@ -2,6 +2,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { platform } from "./platform.ts";
+import { EVERYTHING } from "./scope.ts";
 import { Tree } from "./tree.ts";
 
 /** Imported, so that every way of publishing the source carries this module along. */
@@ -34,7 +35,7 @@ export async function reap({ id, scratchPrefix }: Ward, state?: WardState): Prom
     return tree;
   });
   trees.push(new Tree(undefined, isUnreported, services));
-  await Promise.allSettled(trees.map((tree) => platform().sweep(tree, false)));
+  await Promise.allSettled(trees.map((tree) => platform().sweep(tree, EVERYTHING)));
   if (!scratchPrefix) return;
   for (const name of readdirSync(dirname(scratchPrefix))) {
     if (!name.startsWith(basename(scratchPrefix))) continue;

@@ -1,4 +1,5 @@
 import { HarnessError, messageOf } from "../errors.ts";
+import type { Scope } from "./scope.ts";
 import { type ProcessInfo, type Scan, youngRoot } from "./table.ts";
 import type { Tree } from "./tree.ts";
 
@@ -15,7 +16,7 @@ export interface System {
 
 interface Sweep extends PromiseWithResolvers<ProcessInfo[]> {
   tree: Tree;
-  groupOnly: boolean;
+  scope: Scope;
   began: number;
   termed: Set<number>;
   killed?: number;
@@ -50,10 +51,10 @@ export class Sweeper {
     };
   }
 
-  /** Resolves when the tree, or only its root's group, is gone, with the members that were spared. */
-  sweep(tree: Tree, groupOnly: boolean): Promise<ProcessInfo[]> {
+  /** Resolves when the members in `scope` are gone, with those that were spared. */
+  sweep(tree: Tree, scope: Scope): Promise<ProcessInfo[]> {
     const pending = Promise.withResolvers<ProcessInfo[]>();
-    this.#sweeps.add({ ...pending, tree, groupOnly, began: performance.now(), termed: new Set() });
+    this.#sweeps.add({ ...pending, tree, scope, began: performance.now(), termed: new Set() });
     if (this.#running) this.#hurry();
     else this.#run();
     return pending.promise;
@@ -115,7 +116,7 @@ export class Sweeper {
     const now = performance.now();
     const late = now - sweep.began >= KILL_AFTER_MS;
     const members = tree.members(table);
-    const targets = sweep.groupOnly ? members.filter(({ group }) => group === tree.root) : members;
+    const targets = sweep.scope(members, tree);
     if (targets.length === 0) {
       const unsettled = table.filter((info) => info.unsettled).map(({ pid }) => pid);
       const doubted = sweep.doubted ??= new Set(unsettled);

@@ -31,6 +31,9 @@ export interface ScanLimits {
 
 export type Scan = (limits: ScanLimits) => ProcessInfo[] | Promise<ProcessInfo[]>;
 
+/** Tells whether a process began after the moment at which this was made. */
+export type Moment = (info: ProcessInfo) => boolean;
+
 /** No machine goes through all of its pids this fast. */
 const YOUNG_MS = 1000;
 
@@ -104,6 +107,14 @@ function lastPid(): number {
   return Number(readProc("loadavg")?.split(" ")[4] ?? 0);
 }
 
+/** Start times come in hundredths of a second. Within one, the order of pids decides. */
+export function procMoment(): Moment {
+  const ticks = Math.round(parseFloat(readProc("uptime") ?? "0") * 100);
+  const last = lastPid();
+  return ({ pid, start }) =>
+    Math.abs(Number(start) - ticks) <= 1 ? pid > last : Number(start) > ticks;
+}
+
 export const scanProc: Scan = ({ after, skip }) => {
   const found: ProcessInfo[] = [];
   const seen = new Set<number>();
@@ -151,10 +162,21 @@ export function psArguments(os: string): string[] {
     : ["axeww", "-o", "pid=,ppid=,pgid=,sid=,stat=,lstart=,command="];
 }
 
+/** ps rounds a start time down, on Linux twice. A process that may be newer counts as newer. */
+export function psMoment(os: string): Moment {
+  const earliest = Date.now() - (os === "darwin" ? 1000 : 2000);
+  return ({ start }) => Date.parse(`${start} UTC`) > earliest;
+}
+
 export function psScan(os: string, ps = "ps"): Scan {
   return async () => {
     // In a group of its own, ps survives the Ctrl-C that may have caused this scan.
-    const options = { args: psArguments(os), cwd: "/", detached: true, env: { LC_ALL: "C" } };
+    const options = {
+      args: psArguments(os),
+      cwd: "/",
+      detached: true,
+      env: { LC_ALL: "C", TZ: "UTC0" },
+    };
     const { success, stdout, stderr } = await runTool(ps, options);
     if (!success) throw new Error(`ps failed: ${stderr.trim()}`);
     return parsePs(stdout);

@@ -11,7 +11,7 @@ function rosterOf(processes: Iterable<ProcessInfo>): Roster {
 }
 
 /** The seeds, their descendants, and all in the groups and sessions that any of those lead. */
-function withKin(seeds: ProcessInfo[], table: readonly ProcessInfo[]): Set<ProcessInfo> {
+export function withKin(seeds: ProcessInfo[], table: readonly ProcessInfo[]): Set<ProcessInfo> {
   const found = new Set(seeds);
   if (found.size === 0) return found;
   const ties = (["parent", "group", "session"] as const)

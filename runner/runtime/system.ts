@@ -19,7 +19,7 @@ export const ARCH: string = SPELLINGS[process.arch] ?? process.arch;
 
 /** Lets the program end while `timer` is pending. */
 export function unrefTimer(timer: ReturnType<typeof setTimeout> | number): void {
-  if (RUNTIME === "deno") Deno.unrefTimer(Number(timer));
+  if (typeof timer === "number") Deno.unrefTimer(timer);
   else (timer as { unref(): void }).unref();
 }
 

@@ -7,7 +7,7 @@ import { ended } from "../support/host.ts";
 import { brood, sleeper, tempDir } from "../support/stand_in.ts";
 import { sandboxFor } from "./support.ts";
 
-/** Between them, these use the case file, the rig, the MCP probe and a second CLI process. */
+/** Between them, these use the cases, the rig, the MCP probe and a second CLI process. */
 const CASES = ["answers", "write-by-mcp"];
 
 function start(command, args, options) {
@@ -74,22 +74,6 @@ Deno.test("deno install -g from a clone gives a working command", async () => {
     (await run(dir.at("bin", "harnesses"), args, options)).stdout;
   assert.equal(await harnesses("run", "claude", "Hello"), "Scripted answer\n");
   assert.match(await harnesses("verify", "claude", "--cases", CASES.join()), /6 passed, 0 failed/);
-});
-
-Deno.test("another project can import the packed package", async () => {
-  using project = otherProject({ nodeModulesDir: "manual" });
-  const cwd = project.path;
-  await run("deno", ["pack", "--allow-dirty", "-o", project.at("package.tgz")], { cwd: ROOT });
-  await run("tar", ["xzf", "package.tgz"], { cwd });
-  // As a package manager would, with no network: its declared dependencies, and then the package.
-  const { dependencies } = JSON.parse(project.read("package/package.json"));
-  project.write("package.json", JSON.stringify({ dependencies }));
-  await run("deno", ["install"], { cwd });
-  Deno.mkdirSync(project.at("node_modules", "@agntn"));
-  Deno.renameSync(project.at("package"), project.at("node_modules", manifest.name));
-  dependencies[manifest.name] = manifest.version;
-  project.write("package.json", JSON.stringify({ dependencies }));
-  await useLibrary(project, (entry) => manifest.name + entry.slice(1));
 });
 
 Deno.test("another project can link the clone", async () => {

@@ -1,15 +1,22 @@
 // Shell scripts that play a CLI, in Claude Code's event format.
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { shellWord } from "../../cli/describe.ts";
 import { StreamJsonParser } from "../../harnesses/protocols/stream_json.ts";
 import { Harness } from "../../runner/harness.ts";
+import { runTool } from "../../runner/runtime/spawn.ts";
+import { OS, RUNTIME } from "../../runner/runtime/system.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
 
-/** A test that needs sh, signals and process groups. */
-export const posixTest = (name, fn, options) =>
-  Deno.test({ name, fn, ignore: Deno.build.os === "windows", ...options });
+/** A test that needs sh, signals and process groups. On Deno it is also checked for leaks. */
+export function posixTest(name, fn, options) {
+  const skip = OS === "windows";
+  if (RUNTIME === "deno") Deno.test({ name, fn, ignore: skip, ...options });
+  else process.getBuiltinModule("node:test").test(name, { skip, timeout: 120_000 }, fn);
+}
 
 export const delta = (text) => ({
   type: "stream_event",
@@ -41,6 +48,13 @@ export const say = (...events) =>
       .join(" ")
   }`;
 
+/** A CLI that stays for many prompts, each in `$line`, and runs `answer` for each. */
+export const liveScript = (answer) =>
+  `while read -r line; do case $line in
+    *control_request*) ${say({ type: "control_response", response: { subtype: "success" } })};;
+    *) ${answer};;
+  esac; done`;
+
 export function definitionOf(script, more = {}) {
   const spec = { args: ["-c", script, "stand-in"] };
   return {
@@ -56,14 +70,14 @@ export function definitionOf(script, more = {}) {
 export const standIn = (script, more) => new Harness(definitionOf(script, more));
 
 export function tempDir() {
-  const path = Deno.realPathSync(Deno.makeTempDirSync());
+  const path = realpathSync(mkdtempSync(join(tmpdir(), "test-")));
   return {
     path,
     at: (...names) => join(path, ...names),
     write(name, content, mode = 0o644) {
       const file = join(path, name);
-      Deno.mkdirSync(join(file, ".."), { recursive: true });
-      Deno.writeFileSync(file, Buffer.from(content), { mode });
+      mkdirSync(join(file, ".."), { recursive: true });
+      writeFileSync(file, Buffer.from(content), { mode });
       return file;
     },
     /** Writes a program that answers --version and otherwise runs `script`. */
@@ -71,8 +85,8 @@ export function tempDir() {
       const head = `#!/bin/sh\n[ "$1" = --version ] && echo ${version} && exit\n`;
       return this.write(name, `${head}${script}\n`, 0o755);
     },
-    read: (name) => Deno.readTextFileSync(join(path, name)),
-    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+    read: (name) => readFileSync(join(path, name), "utf8"),
+    [Symbol.dispose]: () => rmSync(path, { recursive: true }),
   };
 }
 
@@ -84,9 +98,8 @@ export async function until(condition, what, patienceMs = 30_000) {
 
 /** The processes whose command line holds `text`, found apart from the code under test. */
 export async function processesWith(text) {
-  const { stdout } = await new Deno.Command("ps", { args: ["-A", "-ww", "-o", "pid=,args="] })
-    .output();
-  return new TextDecoder().decode(stdout).split("\n").filter((row) => row.includes(text))
+  const { stdout } = await runTool("ps", { args: ["-A", "-ww", "-o", "pid=,args="] });
+  return stdout.split("\n").filter((row) => row.includes(text))
     .map((row) => ({ pid: parseInt(row), args: row.trim().replace(/^\d+\s+/, "") }));
 }
 
@@ -105,9 +118,7 @@ export function sleeper() {
 }
 
 /** Starts its arguments in a new session. macOS has no setsid program. */
-export const SETSID = Deno.build.os === "linux"
-  ? "setsid"
-  : "perl -MPOSIX -e 'setsid; exec @ARGV' --";
+export const SETSID = OS === "linux" ? "setsid" : "perl -MPOSIX -e 'setsid; exec @ARGV' --";
 
 /** Starts `command` four times: in the group, in a new session, orphaned, and deaf to SIGTERM. */
 export const brood = (command) =>

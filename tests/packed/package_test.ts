@@ -1,0 +1,135 @@
+// The npm package as its users meet it, with real CLIs and no Deno.
+import assert from "node:assert/strict";
+import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import * as esbuild from "esbuild";
+import manifest from "../../deno.json" with { type: "json" };
+import { CLIS } from "../../scripts/clis.ts";
+import { ended } from "../support/host.ts";
+import { clientTest } from "../support/mcp.ts";
+import { brood, delta, final, say, sleeper, tempDir, until } from "../support/stand_in.ts";
+import { answering, COMMAND, PATH, PROJECT, run, RUNTIMES, start } from "./support.ts";
+
+const IDS = ["claude", "codex"];
+const ANSWER = "Scripted answer";
+const USED = `${ANSWER}\n${ANSWER}\n${ANSWER}\nrefused\nend true\n`;
+/** Between them, these use a rig, a stop and both programs that `verify` writes. */
+const CASES = "answers:readOnly,timeout:agent,write-by-mcp:agent";
+
+const TYPESCRIPT = join(CLIS, "typescript", "node_modules");
+const MAIN = join(PROJECT, "main.js");
+
+Deno.test("a strict TypeScript consumer compiles, with Node's types and with none", async () => {
+  copyFileSync(join(import.meta.dirname, "consumer.ts"), join(PROJECT, "consumer.ts"));
+  const strict = ["--strict", "--module", "nodenext", "--target", "es2023", "consumer.ts"];
+  const tsc = (...flags) => run(join(TYPESCRIPT, ".bin", "tsc"), [...strict, ...flags]);
+  await tsc("--lib", "es2023", "--types", "node", "--typeRoots", join(TYPESCRIPT, "@types"));
+  await tsc("--lib", "es2023,dom,esnext.disposable", "--noEmit");
+  writeFileSync(MAIN, 'import { use } from "./consumer.js";\nuse(...process.argv.slice(2));\n');
+});
+
+Deno.test("the command starts by itself, and the package needs no test dependency", async () => {
+  assert.equal((await run(COMMAND, ["--version"])).stdout, `${manifest.version}\n`);
+  const lock = Deno.readTextFileSync(join(PROJECT, "package-lock.json"));
+  assert.doesNotMatch(
+    lock,
+    /node_modules\/(esbuild|fast-check|@modelcontextprotocol\/(sdk|client))"/,
+  );
+  await assert.rejects(run("sh", ["-c", "command -v deno"]));
+});
+
+Deno.test("Deno runs the npm package too", async () => {
+  await using claude = await answering("claude", ANSWER);
+  const { stdout } = await run(Deno.execPath(), ["run", "-qA", MAIN, "claude"], claude.inside);
+  assert.equal(stdout, USED);
+});
+
+for (const [name, runtime] of Object.entries(RUNTIMES)) {
+  for (const id of IDS) {
+    clientTest(`${name}: ${id} answers through the library, the command and MCP`, async () => {
+      await using cli = await answering(id, ANSWER);
+      assert.equal((await run(runtime, [MAIN, id], cli.inside)).stdout, USED);
+      const { stdout } = await run(runtime, [COMMAND, "run", id, "--read-only", "Hi"], cli.inside);
+      assert.equal(stdout, `${ANSWER}\n`);
+
+      const client = new Client({ name: "test", version: "1" });
+      const server = { command: runtime, args: [COMMAND, "mcp"], cwd: cli.inside.cwd };
+      await client.connect(new StdioClientTransport({ ...server, env: { ...cli.env, PATH } }));
+      const call = { name: "harnesses_run", arguments: { id, prompt: "Hi", readOnly: true } };
+      const { structuredContent } = await client.callTool(call).finally(() => client.close());
+      assert.equal(structuredContent.text, ANSWER);
+    });
+  }
+
+  Deno.test(`${name}: verify passes, and records`, async () => {
+    using dir = tempDir();
+    const verify = (...args) => run(runtime, [COMMAND, "verify", ...args]);
+    assert.match((await verify(IDS.join(), "--cases", CASES)).stdout, / [1-9]\d* passed, 0 failed/);
+    await verify("claude", "--cases", "answers:advisor", "--record", dir.path);
+    const { runs } = JSON.parse(dir.read("claude/answers.advisor.json"));
+    assert.ok(runs.some(({ steps }) => steps.some(({ stdout }) => stdout?.includes('"result"'))));
+  });
+
+  Deno.test(`${name}: the command's pipes, schema and signals work`, async () => {
+    using dir = tempDir();
+    const command = (script, ...flags) => [
+      ...[COMMAND, "run", "claude", "--binary", dir.program("claude", script), ...flags],
+    ];
+    const line = JSON.stringify(delta("x".repeat(1000)));
+    const long = command(`yes '${line}' | head -n 5000; ${say(final(""))}`);
+    const piped = (pipeline, args) =>
+      run("sh", ["-c", `echo Hi | "$@" | ${pipeline}`, "sh", runtime, ...args]);
+    assert.equal(Number((await piped("(sleep 1; wc -c)", long)).stdout), 5_000_001);
+    assert.deepEqual(await piped("head -c 1", long), { stdout: "x", stderr: "" });
+
+    const schema = '{"type":"object","properties":{"a":{"type":"string","pattern":"^b+$"}}}';
+    const answer = final('{"a":"b"}', { structured_output: { a: "b" } });
+    const { stdout } = await run(runtime, command(say(answer), "--schema", schema, "Hi"));
+    assert.deepEqual(JSON.parse(stdout), { a: "b" });
+
+    const child = sleeper();
+    const host = start(
+      runtime,
+      command(`${say(delta("so far"))}; ${brood(child.command)} wait`, "Hi"),
+    );
+    await child.started(4);
+    host.kill("SIGINT");
+    const stopped = await ended(host);
+    assert.deepEqual([stopped.code, stopped.stdout, await child.count()], [130, "so far\n", 0]);
+  });
+}
+
+for (const format of ["esm", "cjs"]) {
+  Deno.test(`an esbuild bundle in ${format} answers, and cleans up after SIGKILL`, async () => {
+    using dir = tempDir();
+    const outfile = dir.at(format === "esm" ? "app.mjs" : "app.cjs");
+    const { warnings } = await esbuild.build({
+      entryPoints: [MAIN],
+      outfile,
+      format,
+      platform: "node",
+      bundle: true,
+      minify: true,
+      keepNames: true,
+    }).finally(() => esbuild.stop());
+    assert.deepEqual(warnings, []);
+    await using claude = await answering("claude", ANSWER);
+    for (const runtime of [RUNTIMES["Node 22"], RUNTIMES.Bun]) {
+      assert.equal((await run(runtime, [outfile, "claude"], claude.inside)).stdout, USED);
+
+      const child = sleeper();
+      const binary = dir.program("stalls", `${brood(child.command)} wait`);
+      using temp = tempDir();
+      const env = { ...claude.env, TMPDIR: temp.path };
+      const host = start(runtime, [outfile, "claude", binary], { ...claude.inside, env });
+      await child.started(4);
+      assert.equal(readdirSync(temp.path).length, 1);
+      host.kill("SIGKILL");
+      await ended(host);
+      await child.gone();
+      await until(() => readdirSync(temp.path).length === 0, "the private files are gone");
+    }
+  });
+}
