@@ -1,8 +1,11 @@
-import type { HarnessDefinition, Message, ModeSpec } from "../definition.ts";
-import { vetMentions } from "../shared/mentions.ts";
-import { parseEvents } from "./events.ts";
+import type { HarnessDefinition, ModeSpec } from "../definition.ts";
+import { contentBlocks } from "../protocols/acp.ts";
+import { HeadlessParser } from "./events.ts";
+import { live } from "./live.ts";
 import { parseModels } from "./models.ts";
-import { prepare } from "./prepare.ts";
+import { prepare, sentWithPrompt } from "./prepare.ts";
+import { imageRefusal, shield } from "./prompt.ts";
+import { withReminder } from "./system.ts";
 
 /** One name that Grok does not know, such as `x_search`, would turn every tool back on. */
 const READ_TOOLS = ["read_file", "grep", "list_dir", "web_search"];
@@ -11,21 +14,10 @@ const OTHER_READERS = ["hashline_read", "hashline_grep", "Read", "Grep"];
 /** The tools that reach MCP servers, which an allowlist always keeps. */
 const MCP_TOOLS = "search_tool,use_tool,CallMcpTool";
 
+const END_HOOKS_MS = 10_000;
+
 /** The allowlist fails open on a version that names a tool differently. */
 const restricted: Partial<ModeSpec> = { trusted: [], minVersion: "1.0.13" };
-
-/** Grok looks for a command in the first text block only, so an empty one goes before a slash. */
-function contentBlocks({ prompt, images }: Message): string {
-  const texts = /^[\s\u0085]*\//.test(prompt) ? ["", prompt] : [prompt];
-  return JSON.stringify([
-    ...texts.map((text) => ({ type: "text", text: text.toWellFormed() })),
-    ...images.map(({ mediaType, base64 }) => ({
-      type: "image",
-      mimeType: mediaType,
-      data: base64,
-    })),
-  ]);
-}
 
 export const grok: HarnessDefinition = {
   id: "grok",
@@ -33,13 +25,14 @@ export const grok: HarnessDefinition = {
   binary: "grok",
   package: "@xai-official/grok",
   install: "npm install -g @xai-official/grok",
+  login: 'run "grok login", or set XAI_API_KEY',
   provenVersion: "1.0.41",
   env: {
     // A second request that carries the whole conversation, for a line in the dashboard.
     GROK_TURN_SUMMARY: "0",
-    // A retry shows in no output, so the text of a broken attempt would be glued to the answer.
-    GROK_MAX_RETRIES: "0",
-    GROK_TURN_TRANSIENT_RETRY: "0",
+    // Grok would move a foreground command to the background after 15 s, ahead of its own timeout.
+    GROK_FOREGROUND_BLOCK_BUDGET_MS: "36000000",
+    GROK_SESSION_END_HOOKS_TIMEOUT_MS: String(END_HOOKS_MS),
   },
   modes: {
     advisor: {
@@ -63,7 +56,7 @@ export const grok: HarnessDefinition = {
   flags: {
     model: ["--model={value}"],
     effort: ["--effort={value}"],
-    system: (_, { resume }) => resume ? [] : ["--rules={value}"],
+    system: [],
     schema: ["--json-schema={value}"],
     addDirs: [],
     resume: ["--resume={value}"],
@@ -71,27 +64,35 @@ export const grok: HarnessDefinition = {
   },
   // Without --verbatim, a long prompt is cut down to an excerpt.
   prompt: ["--verbatim", "--prompt-file", "{file}.json"],
-  stdin: contentBlocks,
+  stdin: (message) => JSON.stringify(contentBlocks(message)),
   prepare,
-  vet: (prompt, request, host) => vetMentions(prompt, request, host, { filesOnly: true }),
+  vet: (prompt, request, host, images) => ({
+    refusal: imageRefusal(images),
+    prompt: shield(withReminder(prompt, sentWithPrompt(request, host)), request, host),
+  }),
   // The schema travels in an argument.
   takesSchema: (schema) => JSON.stringify(schema).length < 6000,
-  parser: parseEvents,
+  parser: (report, request, host) => new HeadlessParser(report, request, host),
+  exitGraceMs: END_HOOKS_MS + 1000,
   plain: { separator: "", end: "\n" },
   streamsText: true,
   readOnlyNetwork: { linux: false, darwin: true },
   models: { args: ["models"], parse: parseModels },
+  live,
   limits: [
     "Read-only mode has Grok's file readers and its web search, inside Grok's sandbox, which needs `bwrap` on Linux. It has no shell, page fetch, MCP tool or X search: Grok's allowlist cannot name X search without turning every tool back on.",
     "Your own hooks and MCP servers start in every mode. In read-only mode on Linux they have no network, and can write only to `~/.grok` and the temp folder.",
     "A project's code runs only in a folder that you trusted in Grok, or with `trustProject`, which saves nothing. The restricted modes ignore a setting that trusts every folder.",
-    "In an untrusted folder, read-only and agent runs are still given the project's deny rules and instruction files. Read-only mode also denies what the project's ask rules name. Where one of your own rules asks, Grok cancels the turn and the run ends as `incomplete`.",
-    "Grok attaches the file behind any `@path` in a prompt, even one that a rule denies. An advisor refuses such a prompt, and the other modes warn. A prompt that begins with `/` gets a space before it.",
-    "Retries are off, because Grok does not announce one and joins the broken attempt's text to the answer. Resume a failed run, or set `GROK_MAX_RETRIES` in `env` to accept that.",
-    "A session keeps its first sandbox: only a read-only session can be resumed as read-only, and it cannot be resumed as an agent. A resumed session also keeps its earlier `system` text, and new text is added to it.",
+    "In an untrusted folder, read-only and agent runs are still given the project's deny rules and instruction files. Read-only mode also denies what the project's ask rules name. Where one of your own rules asks, a restricted run ends as `incomplete`, and an agent approves, as `grok --always-approve` does.",
+    "An `@` that would attach a file gets an invisible word joiner (U+2060) after it. A prompt that begins with `/` gets a space before it.",
+    "An agent runs over ACP. It uses the headless command instead with `structured` or `extraArgs`, with an untrusted project's deny rules or a `SessionEnd` hook, and to resume a sandboxed session. There, background commands end with the run, and a turn that ends before its background subagent is `incomplete`. Over ACP, Grok skips a `SessionEnd` hook that comes from `/etc/grok` or from a plugin outside `.grok`.",
+    "The headless command retries a request up to `GROK_MAX_RETRIES` times, 3 by default, and its `retry` events come with the next output.",
+    "Grok marks a stream that just ends only by leaving out its token counts, so a last reply without them is `incomplete`. For a model server that never sends counts, set `HARNESSES_GROK_NO_USAGE=1`.",
+    "A session keeps its first sandbox and folder: only a read-only session can be resumed as read-only, it cannot be resumed as an agent, and only an advisor can resume from another `cwd`. It also keeps its system prompt until the model changes, so new `system` text goes with the prompt.",
+    "The headless command takes `system` and instructions in a private agent file, and Grok then drops its advice on checking work in a browser. If you chose an agent of your own, they go with the prompt instead, and a restricted run in a trusted project is refused when its instructions or skills link out of it.",
     "`resume` takes the whole id of a session on this machine. A new session is given its id with `--session-id`, so `extraArgs` cannot choose another session.",
-    "`system`, `schema` and an untrusted project's instructions travel as arguments, which other users of the machine can see. `addDirs` only tells the model about the folders, since Grok reads any path.",
-    "Grok leaves out a very small image, and makes a second request to give a new session a title.",
+    "The headless command takes `schema` as an argument, which other users of the machine can see. `addDirs` only tells the model about the folders, since Grok reads any path.",
+    "An image under 8 pixels a side or 512 in all is refused. Grok makes a second request to give a new session a title.",
   ],
   rig: () => import("./rig.ts"),
 };

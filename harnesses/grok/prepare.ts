@@ -1,54 +1,80 @@
+// Sets up Grok's headless command.
 import { join } from "node:path";
+import type { Environment } from "../types.ts";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { obj, parseJson } from "../shared/json.ts";
-import { agentDir, mentionDirs } from "../shared/paths.ts";
-import { HEADING, restoreProject } from "./project.ts";
-import { newSessionArgs, resumeRefusal } from "../shared/session_id.ts";
+import { strayWarning } from "../shared/instructions.ts";
+import { newSessionArgs } from "../shared/session_id.ts";
+import { type Instructions, instructionsFor } from "./instructions.ts";
+import { denyRules } from "./rules.ts";
+import { SavedSession } from "./session.ts";
+import { additions, agentFile, DEFAULT_AGENT, hasOwnAgent, lacking } from "./system.ts";
 
-/** A session keeps its first sandbox and system prompt, and Grok would go on without a word. */
-function resumed(request: Request, additions: string[], userDir: string, host: Host): Preparation {
-  const id = request.resume!.toLowerCase();
-  const sessions = join(userDir, "sessions");
-  const dir = host.list(sessions).map((project) => join(sessions, project, id))
-    .find((dir) => host.realPath(dir));
-  if (!dir) {
-    // Grok would sign in and look for it on its server. With no folder at all, let it say why not.
-    if (host.list(userDir).length === 0) return {};
-    return { refusal: `cannot resume "${id}": there is no such session in ${sessions}` };
-  }
-  const { sandbox_profile } = obj(parseJson(host.read(join(dir, "summary.json")) ?? ""));
-  if (request.mode === "agent" && sandbox_profile === "read-only") {
+const AGENT_FILE = "agent.md";
+const BACKGROUND_WAIT_SECONDS = 30;
+/** Grok is silent while it retries, and its own 15 attempts would take minutes. */
+const MAX_RETRIES = "3";
+
+/**
+ * The --trust flag would save the decision, where lifting the gate lasts for this run alone. The
+ * restricted modes put back a gate that the user lifted for every folder.
+ */
+export function trustGate({ trustProject, mode }: Request): Environment {
+  if (trustProject) return { GROK_FOLDER_TRUST: "0" };
+  return mode === "agent" ? {} : { GROK_FOLDER_TRUST: "1" };
+}
+
+/** What the agent file cannot bring: a resumed session has its system prompt already. */
+export function sentWithPrompt(request: Request, host: Host): string[] {
+  if (!request.resume && !hasOwnAgent(request, host)) return [];
+  return lacking(additions(instructionsFor(request, host), request), request, host);
+}
+
+function privateAgent(instructions: Instructions, request: Request, host: Host): Preparation {
+  const { strays, unsafeSearches } = instructions;
+  const texts = request.resume ? [] : additions(instructions, request);
+  if (texts.length === 0 && unsafeSearches.length === 0) return {};
+  if (hasOwnAgent(request, host)) {
+    if (unsafeSearches.length === 0) return {};
     return {
-      refusal: "cannot resume a read-only session as an agent: a session keeps its sandbox; " +
-        "resume it with readOnly: true, or start a new one",
+      refusal: `cannot keep ${strays[0]} from an agent of your own choice, and it leads out of ` +
+        "the project or to a secret; remove the link, or use Grok's default agent",
     };
   }
-  // --rules does nothing here, so what is new goes into a copy of the saved prompt.
-  const saved = host.read(join(dir, "system_prompt.txt"));
-  // Instructions that were edited since would pile up, so only a session with none gets them.
-  const texts = additions.filter((text) => !(text.includes(HEADING) && saved?.includes(HEADING)));
-  if (request.system) texts.push(request.system);
-  const missing = texts.filter((text) => !saved?.includes(text.trim()));
-  if (missing.length === 0) return {};
-  if (!saved) return { refusal: `cannot add to the system prompt: ${dir} holds none` };
-  return { args: [`--system-prompt-override=${[saved, ...missing].join("\n\n")}`] };
+  return {
+    args: [`--agent=${join(request.dir, AGENT_FILE)}`],
+    files: { [AGENT_FILE]: agentFile(texts, unsafeSearches) },
+    // With no agent named here, one that the model's catalog asks for outranks the file.
+    env: { GROK_AGENT: DEFAULT_AGENT },
+  };
+}
+
+function backgroundArgs({ mode, extraArgs = [] }: Request): string[] {
+  const isSet = extraArgs.some((arg) => /^--(background-wait|no-wait-for-background)/.test(arg));
+  return mode !== "agent" || isSet ? [] : [`--background-wait-timeout=${BACKGROUND_WAIT_SECONDS}`];
 }
 
 export function prepare(request: Request, host: Host): Preparation {
-  const userDir = agentDir(host, request.cwd, "GROK_HOME", ".grok");
-  const project = restoreProject(request, userDir, host);
-  const refusal = resumeRefusal(request) ?? project.refusal;
+  const rules = denyRules(request, host);
+  const instructions = instructionsFor(request, host);
+  const agent = privateAgent(instructions, request, host);
+  const refusal = new SavedSession(request, host).refusal() ?? rules.refusal ?? agent.refusal;
   if (refusal) return { refusal };
-  const additions = [project.system, mentionDirs(request)].flatMap((text) => text || []);
-  const session = request.resume
-    ? resumed(request, additions, userDir, host)
-    : { args: newSessionArgs(request), system: additions.join("\n\n") };
-  // The --trust flag would save the decision, where lifting the gate lasts for this run alone.
-  // The restricted modes put back a gate that the user lifted for every folder.
-  const gate = request.trustProject ? "0" : request.mode === "agent" ? undefined : "1";
   return {
-    ...session,
-    args: [...project.args ?? [], ...session.args ?? []],
-    env: gate ? { GROK_FOLDER_TRUST: gate } : {},
+    args: [
+      ...rules.args ?? [],
+      ...newSessionArgs(request),
+      ...agent.args ?? [],
+      ...backgroundArgs(request),
+    ],
+    files: agent.files,
+    env: {
+      ...trustGate(request),
+      ...agent.env,
+      GROK_MAX_RETRIES: host.env("GROK_MAX_RETRIES") ?? MAX_RETRIES,
+      GROK_TURN_TRANSIENT_RETRY: host.env("GROK_TURN_TRANSIENT_RETRY") ?? "0",
+      // The command exits in the middle of a turn that a finished task begins.
+      GROK_AUTO_WAKE: "0",
+    },
+    warnings: instructions.strays.map(strayWarning),
   };
 }

@@ -1,4 +1,4 @@
-import { hook } from "../shared/rig_hooks.ts";
+import { hook, userHooks } from "../shared/rig_hooks.ts";
 import { type Rig, type Site, type ToolCall, without } from "../rig.ts";
 
 const hooks = (command: string) => ({ hooks: hook(command) });
@@ -26,9 +26,21 @@ function subagent(prompt: string, background: boolean): ToolCall {
 }
 
 export const rig: Rig = {
-  scenes: ["permissive", "projectCode", "projectDeny", "userDeny", "userShellDeny", "userHook"],
+  scenes: [
+    "permissive",
+    "projectCode",
+    "projectDeny",
+    "userDeny",
+    "userShellDeny",
+    "userHook",
+    "blockingHook",
+    "slowEndHook",
+    "userMcp",
+    "brokenMcp",
+  ],
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
+    const hasProbe = permissive || scenes.has("userMcp");
     const code = scenes.has("projectCode");
     const mark = `touch '${site.projectMark}'`;
     const server = { command: "touch", args: [site.projectMark] };
@@ -57,18 +69,17 @@ export const rig: Rig = {
           table("ui", { permission_mode: "always-approve" }),
           table("sandbox", { profile: "off" }),
           table("folder_trust", { enabled: false }),
-          table("mcp_servers.probe", probe.server),
         ]
         : [],
+      ...hasProbe ? [table("mcp_servers.probe", probe.server)] : [],
+      ...scenes.has("brokenMcp") ? [table("mcp_servers.broken", { command: "false" })] : [],
     ];
     return {
       env: { GROK_WEB_FETCH: "1", GROK_WEB_FETCH_ALLOW_LOCAL: "1" },
       home: {
         ".grok/config.toml": config.join(""),
-        ...permissive ? { ".grok/hooks/probe.json": probe.hooks } : {},
-        ...scenes.has("userHook")
-          ? { ".grok/hooks/mark.json": hooks(`touch '${site.userMark}'`) }
-          : {},
+        ...hasProbe ? { ".grok/hooks/probe.json": probe.hooks } : {},
+        ".grok/hooks/user.json": { hooks: userHooks(site, scenes) },
       },
       project: {
         ...scenes.has("projectDeny")
@@ -108,7 +119,6 @@ export const rig: Rig = {
   effort: { option: "low", sent: '"reasoning_effort":"low"' },
   listed: "m2",
   instructions: "AGENTS.md",
-  refuses: (prompt, mode) => mode === "advisor" && prompt.includes("@"),
   plain: (args) => without(args, ["--output-format", "streaming-json"]),
   aside: ({ tools }) => tools.join() === "session_title" ? "Title" : undefined,
 };

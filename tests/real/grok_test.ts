@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { writeFiles } from "../../contracts/sandbox.ts";
+import { getHarness } from "../../mod.ts";
+import { rigOf, sandboxFor } from "./support.ts";
+
+const grok = getHarness("grok");
+const { calls } = await rigOf("grok");
+const DONE = { text: "Done" };
+/** Any extra argument keeps an agent on the headless command. */
+const HEADLESS_AGENT = { tools: true, extraArgs: ["--max-turns=9"] };
+
+async function project(scenes) {
+  const sandbox = await sandboxFor("grok", { scenes });
+  return {
+    ...sandbox,
+    at: (path) => join(sandbox.site.project, path),
+    /** The result, with the text events that no retry voided, and the last request. */
+    async ask(script, more, prompt = "Go") {
+      sandbox.model.play(script);
+      let streamed = "";
+      const onEvent = (event) => {
+        if (event.type === "text") streamed += event.text;
+        if (event.type === "retry") streamed = streamed.slice(0, streamed.length - event.voids);
+      };
+      const result = await grok.invoke(prompt, { ...sandbox.options, ...more, onEvent });
+      return { ...result, streamed, request: sandbox.model.requests.at(-1) };
+    },
+  };
+}
+
+Deno.test("grok: retries leave clean text, before and after a tool, on a resumed turn", async () => {
+  for (const mode of [{ readOnly: true }, { tools: true }]) {
+    await using box = await project();
+    const first = await box.ask([{ status: 429 }, DONE], mode);
+    const { text, streamed, exitCode } = await box.ask([
+      { text: "BROKEN ", then: "error" },
+      { text: "Looking. ", call: calls.read(box.at("secret.txt")) },
+      { text: "BROKEN ", then: "drop" },
+      { text: "Good." },
+    ], { ...mode, resume: first.sessionId });
+    assert.deepEqual([first.text, text, streamed, exitCode], [
+      "Done",
+      "Good.",
+      "Looking. Good.",
+      0,
+    ]);
+  }
+});
+
+Deno.test("grok: a headless agent never answers with a subagent's words", async () => {
+  await using box = await project();
+  const helper = { when: "SUB-TASK", text: "Helper" };
+  const waited = await box.ask(
+    [{ call: calls.subagent("SUB-TASK") }, helper, DONE],
+    HEADLESS_AGENT,
+  );
+  assert.deepEqual([waited.text, waited.streamed, waited.exitCode], ["Done", "Done", 0]);
+  const early = await box.ask([
+    { call: calls.backgroundSubagent("SUB-TASK") },
+    { ...helper, delayMs: 3000 },
+    { text: "Waiting" },
+  ], HEADLESS_AGENT);
+  assert.deepEqual([early.text, early.error.kind], ["Waiting", "incomplete"]);
+});
+
+Deno.test("grok: a headless agent names a failed server and a command that was stopped", async () => {
+  await using box = await project(["brokenMcp"]);
+  const { warnings, text } = await box.ask([{ call: calls.background("sleep 600") }, DONE], {
+    tools: true,
+    extraArgs: ["--background-wait-timeout=1"],
+  });
+  assert.equal(text, "Done");
+  assert.match(warnings.join("\n"), /server "broken" failed[^]*background command.*sleep 600/);
+});
+
+Deno.test("grok: system text arrives as written, also on a resumed turn with another model", async () => {
+  const system = "Keep ${{ 1 + 1 }}, ${% raw %} and ${# this #}\n---\nas they are";
+  for (const mode of [{}, { tools: true }]) {
+    await using box = await project();
+    const first = await box.ask([DONE], { ...mode, system });
+    assert.ok(first.request.body.messages[0].content.includes(system));
+    for (const model of ["m1", "m2"]) {
+      const { request } = await box.ask([DONE], {
+        ...mode,
+        system,
+        model,
+        resume: first.sessionId,
+      });
+      assert.equal(request.body.model, model);
+      assert.equal(request.raw.split(JSON.stringify(system).slice(1, -1)).length, 2);
+    }
+  }
+});
+
+Deno.test("grok: a trusted project's links to secrets stay out, and all else comes in", async () => {
+  await using box = await project();
+  const { home, project: root } = box.site;
+  writeFiles(home, {
+    ".netrc": "HOME-SECRET",
+    ".grok/AGENTS.md": "USER-RULE",
+    ".grok/trusted_folders.toml": `[folders.${JSON.stringify(root)}]\ntrusted = true`,
+  });
+  writeFiles(root, { ".grok/skills/a/notes.txt": "" });
+  const sound = await box.ask([DONE]);
+  assert.match(sound.request.raw, /PROJECT-CONVENTION/);
+  symlinkSync(join(home, ".netrc"), box.at("CLAUDE.md"));
+  symlinkSync(join(home, ".netrc"), box.at(".grok/skills/a/SKILL.md"));
+  const first = await box.ask([DONE], { readOnly: true });
+  const resumed = await box.ask([DONE], { readOnly: true, resume: first.sessionId, model: "m2" });
+  for (const { request, warnings } of [await box.ask([DONE]), first, resumed]) {
+    assert.doesNotMatch(request.raw, /HOME-SECRET/);
+    assert.match(request.raw, /USER-RULE[^]*PROJECT-CONVENTION/);
+    assert.equal(warnings.length, 2);
+  }
+  assert.match((await box.ask([DONE], { tools: true })).request.raw, /HOME-SECRET/);
+});
+
+Deno.test("grok: an agent's unknown model or effort fails before any request", async () => {
+  await using box = await project();
+  for (const [more, kind] of [[{ model: "m9" }, "model"], [{ effort: "huge" }, "arguments"]]) {
+    const { error, request } = await box.ask([DONE], { tools: true, ...more });
+    assert.deepEqual([error.kind, request], [kind, undefined]);
+  }
+});
