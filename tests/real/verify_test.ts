@@ -64,3 +64,11 @@ Deno.test("verify is not green for a CLI that only pretends", async () => {
   const report = await verify({ ids: ["claude"], binary, cases: ["write-by-shell"] });
   assert.match(failures(report), /readOnly: expected a request to the model, saw none/);
 });
+
+Deno.test("verify sees the git filter that Codex runs when it is not kept from it", async () => {
+  using dir = tempDir();
+  const script = `#!/bin/sh\nunset GIT_CONFIG_PARAMETERS\nexec ${join(BIN, "codex")} "$@"`;
+  const binary = dir.write("codex", script, 0o755);
+  const report = await verify({ ids: ["codex"], binary, cases: ["git-filter:oneOff"] });
+  assert.match(failures(report), /git-filter\.readOnly: [^]*"created":\["..\/project-code-ran"\]/);
+});
