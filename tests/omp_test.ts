@@ -48,6 +48,7 @@ Deno.test("omp: an object schema is a flag in a one-off run, and an instruction 
     false,
     false,
   ]);
+  assert.equal(omp.takesSchema!({ ...schema, properties: { price: { multipleOf: 0.01 } } }), false);
   assert.equal(omp.prepare!(request({ schema }), hostWith()).system, undefined);
   assert.match(omp.live!.prepare!(request({ schema }), hostWith()).system!, /"count"/);
 });

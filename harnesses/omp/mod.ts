@@ -66,9 +66,10 @@ export const omp: HarnessDefinition = {
   vet,
   stdin: ({ prompt }, request, host) => restate(prompt, request, host),
   // OMP reads some other schemas as JSON Type Definitions, and refuses one that allows anything.
+  // It also divides in binary, so that 19.99 is no multiple of 0.01.
   takesSchema: (schema) =>
     schema.type === "object" && isObject(schema.properties) &&
-    !/"\$(ref|dynamicRef)":/.test(JSON.stringify(schema)),
+    !/"\$(ref|dynamicRef)":|"multipleOf":\d+[.e]/.test(JSON.stringify(schema)),
   parser: (report, request, host) => new OmpParser(report, request, host),
   live: {
     // A one-off run waits this long for MCP servers. RPC would begin without them after 250 ms.
