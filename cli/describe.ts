@@ -47,9 +47,8 @@ export function commandFor({ definition }: Harness, mode: Mode): string {
 }
 
 export function optionsOf({ definition: { flags = {} } }: Harness): string[] {
-  return (["model", "effort", "system", "images", "addDirs", "resume"] as const).filter((name) =>
-    flags[name]
-  );
+  return (["model", "effort", "system", "images", "addDirs", "resume", "ephemeral"] as const)
+    .filter((name) => flags[name]);
 }
 
 /** Label and value, for what a harness can do beside its modes. */

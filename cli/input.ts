@@ -18,6 +18,7 @@ export interface RunFlags extends
     | "cwd"
     | "system"
     | "resume"
+    | "ephemeral"
     | "trustProject"
     | "binary"
   > {
@@ -123,6 +124,7 @@ export async function readOptions(flags: RunFlags): Promise<InvokeOptions> {
   const { tools, readOnly, model, effort, cwd, system, resume, trustProject, binary } = flags;
   return {
     ...{ tools, readOnly, model, effort, cwd, system, resume, trustProject, binary },
+    ephemeral: flags.ephemeral,
     structured: flags.json,
     timeoutMs: flags.timeout,
     idleTimeoutMs: flags.idleTimeout,

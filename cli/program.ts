@@ -67,6 +67,7 @@ function withRunFlags(command: Command): Command {
     .option("--system <text>", "add to the system prompt")
     .option("--image <file>", "attach an image (repeatable)", repeated)
     .option("--schema <file>", "a JSON Schema, in a file or inline, that the answer must match")
+    .option("--ephemeral", "save no session")
     .option("--trust-project", "load the project's hooks and plugins in a restricted mode")
     .option("--add-dir <dir>", "another folder to read (repeatable)", repeated);
 }

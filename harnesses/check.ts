@@ -58,7 +58,9 @@ const dialect = {
   modes: shape(each(mode, "advisor", "readOnly", "agent")),
   format: list,
   exitGraceMs: is((value) => Number.isFinite(value) && Number(value) >= 0, "milliseconds"),
-  flags: shape(each(flag, "model", "effort", "system", "schema", "addDirs", "resume", "images")),
+  flags: shape(
+    each(flag, "model", "effort", "system", "schema", "addDirs", "resume", "images", "ephemeral"),
+  ),
   ...each(fn, "prepare", "parser"),
 };
 
@@ -81,7 +83,7 @@ const definition = shape(
       "args",
       "parse",
     ),
-    live: shape({ ...dialect, ...each(fn, "serves", "vet") }, "modes", "parser"),
+    live: shape({ ...dialect, ...each(fn, "serves", "vet", "dependsOn") }, "modes", "parser"),
   },
   ...["id", "name", "binary", "modes"],
 );

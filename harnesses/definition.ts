@@ -17,7 +17,12 @@ export type Flag = Template | ((value: string, request: Request) => Template);
  * option needs no flag, or travels some other way (on stdin, or through `prepare`).
  */
 export type Flags = Readonly<
-  Partial<Record<"model" | "effort" | "system" | "schema" | "addDirs" | "resume" | "images", Flag>>
+  Partial<
+    Record<
+      "model" | "effort" | "system" | "schema" | "addDirs" | "resume" | "images" | "ephemeral",
+      Flag
+    >
+  >
 >;
 
 /** How a CLI enforces one mode. */
@@ -64,6 +69,8 @@ export interface Request {
   images?: readonly string[];
   /** What the process is for. A conversation that resumes for each turn makes one-off runs. */
   use?: "oneOff" | "conversation" | "pool";
+  /** Whether the session must not be saved. */
+  ephemeral?: boolean;
   /** Whether the caller asked for the CLI's own JSON. */
   structured?: boolean;
   /** The caller's own arguments, which the runner adds. */
@@ -211,6 +218,16 @@ export interface LiveParser extends Parser {
   start(): void;
   /** Begins a turn. */
   prompt(message: Message): void;
+  /**
+   * Asks the CLI to stop the turn in hand, with its subagents, and reports `done` when it can take
+   * the next prompt. Without this, a turn that is stopped ends the process.
+   */
+  interrupt?(): void;
+  /**
+   * Begins a new session that shows nothing of the last, and reports `ready`. Without this, a pool
+   * uses each process once.
+   */
+  reset?(): void;
   /** Has a process that never got a prompt remove what it saved, and calls back when it has. */
   discard?(done: () => void): void;
 }
@@ -233,6 +250,11 @@ export interface LiveDialect extends Dialect {
   parser(report: (report: Report) => void, request: Request, host: Host): LiveParser;
   /** Whether to use this protocol. By default, for all but a one-off run. */
   serves?(request: Request, host: Host): boolean;
+  /**
+   * The settings and instructions that a process reads only as it starts, as a JSON value. When
+   * this or what `prepare` gives has changed, the process is replaced.
+   */
+  dependsOn?(request: Request, host: Host): unknown;
   /** Takes the place of the definition's `exitGraceMs`. */
   exitGraceMs?: number;
   /** Takes the place of the definition's `vet`. */

@@ -68,6 +68,8 @@ export interface InvokeOptions<Output = unknown> extends TurnOptions<Output>, De
   system?: string;
   /** The `sessionId` of an earlier result, to continue that conversation. */
   resume?: string;
+  /** Saves no session, and so gives no `sessionId`. */
+  ephemeral?: boolean;
   /** Lets the project's own hooks, plugins and settings load in a restricted mode. */
   trustProject?: boolean;
   /** More folders that the model may read. */
@@ -80,7 +82,7 @@ export interface InvokeOptions<Output = unknown> extends TurnOptions<Output>, De
 export interface PoolOptions<Output = unknown> extends InvokeOptions<Output> {
   /** How many conversations wait, and how many calls run at once. 1 by default. */
   size?: number;
-  /** How long a process may wait before it is replaced. Five minutes by default. */
+  /** How old a process may be before it is replaced. Five minutes by default. */
   maxAgeMs?: number;
 }
 

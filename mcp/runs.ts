@@ -3,6 +3,7 @@ import type { HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/typ
 import { messageOf, refuse, show } from "../runner/errors.ts";
 import type { Harness } from "../runner/harness.ts";
 import { randomId } from "../runner/process/scratch.ts";
+import { WarmConversations } from "./conversations.ts";
 
 export const MAX_RUNNING = 8;
 const MAX_KEPT = 100;
@@ -25,14 +26,14 @@ export class Job {
   textSoFar = "";
   readonly #controller = new AbortController();
 
-  constructor(harness: Harness, prompt: string, options: InvokeOptions) {
+  constructor(harness: Harness, prompt: string, options: InvokeOptions, warm: WarmConversations) {
     this.harness = harness;
     this.options = options;
     const own = {
       signal: this.#controller.signal,
       onEvent: (event: HarnessEvent) => this.#note(event),
     };
-    this.finished = harness.invoke(prompt, { ...options, ...own })
+    this.finished = warm.invoke(harness, prompt, { ...options, ...own })
       .then((result) => this.result = result, (error) => this.failure = messageOf(error))
       .then(() => {
         this.endedAt = Date.now();
@@ -64,6 +65,7 @@ export class Job {
 
 export class Jobs {
   readonly #jobs = new Map<string, Job>();
+  readonly #warm = new WarmConversations();
   #closed = false;
 
   start(harness: Harness, prompt: string, options: InvokeOptions): Job {
@@ -76,7 +78,7 @@ export class Jobs {
         `${MAX_RUNNING} runs are in progress (${ids}); retry after harnesses_wait or harnesses_cancel on one`,
       );
     }
-    const job = new Job(harness, prompt, options);
+    const job = new Job(harness, prompt, options, this.#warm);
     this.#jobs.set(job.id, job);
     return job;
   }
@@ -93,6 +95,7 @@ export class Jobs {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#jobs.values()].map((job) => job.cancel()));
+    await this.#warm.close();
   }
 
   #forgetOld(): void {

@@ -5,6 +5,7 @@ import { connect, diagnosed } from "./connection/launch.ts";
 import { HarnessError, refuse } from "./errors.ts";
 import { History } from "./history.ts";
 import { type Call, playLive, playOnce } from "./invoke.ts";
+import { fingerprint } from "./plan/fingerprint.ts";
 import { turnOptions } from "./plan/options.ts";
 import { draft, planLive } from "./plan/plan.ts";
 import { locate } from "./plan/program.ts";
@@ -29,11 +30,13 @@ export class Conversation {
   readonly #definition: HarnessDefinition;
   readonly #options: InvokeOptions;
   readonly #use: "conversation" | "pool";
-  readonly #history: History;
   readonly #closing = new AbortController();
   /** Processes that have ended, and whose agent's servers live until the conversation closes. */
   readonly #kept: Connection[] = [];
+  #history: History;
   #connection: Connection | undefined;
+  /** What that process took from the machine, where a change must replace it. */
+  #fingerprint: string | undefined;
   /** Whether another run has added to the session since that process loaded it. */
   #isStale = false;
   #watch: Disposable | undefined;
@@ -55,6 +58,16 @@ export class Conversation {
   /** Makes sure that it can take a prompt, with a process waiting if it can have one. */
   start(): Promise<void> {
     return this.#starting ??= this.#start().finally(() => this.#starting = undefined);
+  }
+
+  /** Begins a new session in the same process, if that can. */
+  reset(): boolean {
+    const connection = this.#connection;
+    if (!connection?.canReset) return false;
+    this.#history = new History(undefined);
+    this.#watchSession();
+    this.#starting = connection.reset().finally(() => this.#starting = undefined);
+    return true;
   }
 
   async invoke(prompt: string, given: TurnOptions, sink?: Sink): Promise<InvokeResult> {
@@ -104,11 +117,21 @@ export class Conversation {
       : undefined;
   }
 
+  #isCurrent({ plan }: Connection): boolean {
+    return !this.#isStale &&
+      (this.#fingerprint === undefined || this.#fingerprint === fingerprint(plan));
+  }
+
   async #start(): Promise<void> {
     if (this.#connection?.isAlive) return;
     const { signal: own, timeoutMs, idleTimeoutMs } = this.#options;
     const signal = AbortSignal.any([this.#closing.signal, ...own ? [own] : []]);
     const connection = await this.#connect({ signal, timeoutMs, idleTimeoutMs });
+    if (!connection && this.#use === "conversation" && this.#options.ephemeral) {
+      refuse(
+        `Harness ${this.#definition.id} resumes for each turn here, which takes a saved session; retry without ephemeral`,
+      );
+    }
     if (!connection) return void locate(this.#definition, this.#options);
     if (connection.isAlive) return;
     this.#connection = undefined;
@@ -122,6 +145,9 @@ export class Conversation {
     const options = this.#resuming({ ...this.#options, images: undefined });
     const schema = options.schema && (await loadSchema(options.schema)).json;
     const plan = planLive(this.#definition, options, { use: this.#use, schema });
+    // An agent's conversation would lose its servers with its process, and may edit its own rules.
+    const follows = this.#use === "pool" || plan?.request.mode !== "agent";
+    this.#fingerprint = plan && follows ? fingerprint(plan) : undefined;
     const connection = plan && await connect(plan, options, limits);
     this.#connection = connection;
     this.#isStale = false;
@@ -165,7 +191,9 @@ export class Conversation {
     const { prompt, options, turn } = call;
     let connection = this.#connection;
     // A process that broke its mode between turns is there to fail this one.
-    const serves = connection?.isAlive ? !this.#isStale : connection?.failure.kind === "mode";
+    const serves = connection?.isAlive
+      ? this.#isCurrent(connection)
+      : connection?.failure.kind === "mode";
     if (!serves) {
       this.#history.refuseLoss();
       connection = await this.#connect({

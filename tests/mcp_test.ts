@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { ended, machine, moduleUrl } from "./support/host.ts";
 import { clientTest, connect } from "./support/mcp.ts";
-import { apiError, brood, delta, final, posixTest, say, sleeper } from "./support/stand_in.ts";
+import {
+  apiError,
+  brood,
+  delta,
+  final,
+  posixTest,
+  processesWith,
+  say,
+  sleeper,
+  until,
+} from "./support/stand_in.ts";
 
 const LONG = "a😀".repeat(15_000);
 
@@ -11,7 +21,10 @@ function withClaude(stall = "sleep 100") {
   home.write("long", `${JSON.stringify(final(LONG))}\n`);
   home.install(
     "claude",
-    `case $(cat) in
+    `while read -r line; do case $line in
+      *'"initialize"'*) ${say({ type: "control_response", response: { subtype: "success" } })};;
+      *control_request*) ;;
+      *process*) printf '${JSON.stringify(final("%s"))}\\n' $$;;
       *stall*) ${say(delta("so far"))}; ${stall};;
       *gate*) ${say(delta("so far"))}; until [ -e open ]; do sleep 0.02; done; ${
       say(final("late"))
@@ -20,7 +33,7 @@ function withClaude(stall = "sleep 100") {
       *401*) ${say(apiError(401))};;
       *markup*) ${say(final("<invoke x>"))};;
       *) ${say(final("[1]"))};;
-    esac`,
+    esac; done`,
   );
   return home;
 }
@@ -168,4 +181,22 @@ posixTest("a server whose signal is already aborted returns with stdin still ope
   const host = home.host(source, { stdin: "piped" });
   assert.equal((await ended(host)).code, 0);
   await host.stdin.close();
+});
+
+clientTest("a follow-up with the same options is a turn of the same process", async () => {
+  using home = withClaude();
+  const mcp = await connect(home, "modern");
+  const pidOf = async (more) =>
+    (await mcp.call("run", ask("process", more))).structuredContent.text;
+  const first = await pidOf();
+  assert.equal(await pidOf({ resume: "s1" }), first);
+  assert.notEqual(await pidOf({ resume: "s1", model: "other" }), first);
+  // The other model's turn is not in the first process's memory.
+  assert.notEqual(await pidOf({ resume: "s1" }), first);
+  assert.notEqual(await pidOf({ tools: true }), await pidOf({ tools: true, resume: "s1" }));
+  await mcp.client.close();
+  await until(
+    async () => !(await processesWith(home.at("bin"))).length,
+    "they end with the server",
+  );
 });

@@ -1,30 +1,26 @@
-import type {
-  BackgroundTask,
-  Json,
-  LiveParser,
-  Message,
-  Parser,
-  Report,
-} from "../../harnesses/definition.ts";
+import type { Json, LiveParser, Message, Parser, Report } from "../../harnesses/definition.ts";
 import { jsonLine } from "../../harnesses/shared/json.ts";
 import type { RunError } from "../../harnesses/types.ts";
 import { messageOf } from "../errors.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Child, ChildListener, Exit } from "../process/child.ts";
 import type { ProcessInfo } from "../process/table.ts";
-import { Tail } from "../turn/text.ts";
-import { STDERR_CHARACTERS, type Turn } from "../turn/turn.ts";
+import type { Moment } from "../process/table.ts";
+import type { Turn } from "../turn/turn.ts";
 import { exitFailure, noFinalEvent } from "../turn/verdict.ts";
 import { waitFor } from "../wait.ts";
+import { Memory } from "./memory.ts";
 import { ModeGuard } from "./mode_guard.ts";
 import { Reader } from "./reader.ts";
 
 /** How long an idle process gets to save its session and exit by itself. */
 const EXIT_GRACE_MS = 300;
+/** How long a CLI gets to stop a turn, and to begin a new session. */
+const INTERRUPT_MS = 1000;
+const RESET_MS = 10_000;
 const DISCARD_MS = 5000;
-const MAX_HELD_WARNINGS = 100;
 
-/** `interrupting`: we have given up on the process, and it has not been ended yet. */
+/** A connection is `dead` once it will take no more prompts, even before its process has gone. */
 export type State = "starting" | "idle" | "busy" | "interrupting" | "dead";
 
 /**
@@ -37,9 +33,10 @@ export class Connection {
   readonly #guard: ModeGuard;
   readonly #parser: Parser | undefined;
   readonly #givenUp = new AbortController();
-  readonly #started = Promise.withResolvers<void>();
   readonly #exited = Promise.withResolvers<void>();
   #state: State = "starting";
+  /** Resolves at the next change of state. */
+  #changed = Promise.withResolvers<void>();
   #child: Child | undefined;
   #exit: Exit | undefined;
   /** What went wrong while there was no turn to fail. */
@@ -51,10 +48,7 @@ export class Connection {
   #prompted = false;
   /** Whether the CLI is in a turn of its own, which answers no prompt. */
   #unprompted = false;
-  #session: { id?: string; authSource?: string } = {};
-  #tasks: readonly BackgroundTask[] = [];
-  /** What it said between turns, for the next. */
-  #held = { warnings: new Set<string>(), stderr: new Tail(STDERR_CHARACTERS) };
+  #memory = new Memory();
   #survivors: readonly ProcessInfo[] | undefined;
   #closed: Promise<void> | undefined;
 
@@ -67,7 +61,7 @@ export class Connection {
       event: (event, line) => this.#event(event, line),
       raw: (line, kind) => this.#turn?.raw(line, kind),
       text: (text) => this.#route({ type: "text", text }),
-      stderr: (text) => this.#turn ? this.#turn.stderr(text) : this.#held.stderr.add(text),
+      stderr: (text) => this.#memory.addStderr(text, this.#turn),
       stderrLine: (line) => this.#parse(() => this.#parser?.stderr?.(line)),
       heard: (progress) => this.#turn?.heard(progress),
       overflow: () =>
@@ -78,7 +72,7 @@ export class Connection {
   }
 
   get isAlive(): boolean {
-    return this.#state !== "interrupting" && this.#state !== "dead";
+    return this.#state !== "dead";
   }
 
   /** Aborted once we have given up on the process. */
@@ -88,12 +82,17 @@ export class Connection {
 
   /** Resolves when it can take a prompt, or never will. */
   get started(): Promise<void> {
-    return this.#started.promise;
+    return this.#state === "starting" ? this.#changed.promise : Promise.resolve();
   }
 
   /** Resolves when it has exited, or we have given up on it. */
   get ended(): Promise<void> {
     return this.#exited.promise;
+  }
+
+  /** Whether it can begin a new session, and holds nothing of this one's work. */
+  get canReset(): boolean {
+    return this.#state === "idle" && this.#isFree && this.#protocol.reset !== undefined;
   }
 
   get exit(): Exit | undefined {
@@ -102,7 +101,7 @@ export class Connection {
 
   /** Why it ended outside a turn. */
   get failure(): RunError {
-    const remains = { exit: this.#exit, stderr: this.#held.stderr.toString() };
+    const remains = { exit: this.#exit, stderr: this.#memory.stderr };
     return this.#failure ?? exitFailure(remains) ?? noFinalEvent(remains);
   }
 
@@ -133,32 +132,39 @@ export class Connection {
   }
 
   /** Gives it a turn, with the prompt for a live process. Resolves when the turn is over. */
-  play(turn: Turn, message?: Message): Promise<void> {
-    const { warnings, stderr } = this.#held;
-    this.#held = { warnings: new Set(), stderr: new Tail(STDERR_CHARACTERS) };
+  async play(turn: Turn, message?: Message): Promise<void> {
     this.#turn = turn;
     this.#unsent = message;
-    turn.report({ type: "session", ...this.#session });
-    turn.report({ type: "background", tasks: this.#tasks });
-    turn.stderr(stderr.toString());
-    for (const warning of warnings) turn.warn(warning);
+    this.#memory.handTo(turn);
     if (this.#failure) turn.stop(this.#failure);
     else if (this.#exit) turn.exited(this.#exit);
     if (this.#state === "idle") this.#enter("busy");
-    return new Promise((resolve) => {
+    const began = this.#child?.moment();
+    await new Promise<void>((resolve) => {
       turn.onOver(() => {
         this.#onTurnOver(turn);
         resolve();
       });
       this.#sendPrompt();
     });
+    if (this.#state === "interrupting") await this.#interrupt(began!);
+  }
+
+  /** Begins a new session in the same process. Resolves when that can take a prompt, or is dead. */
+  async reset(): Promise<void> {
+    this.#memory = new Memory();
+    this.#prompted = false;
+    this.#enter("starting");
+    this.#parse(() => this.#protocol.reset!());
+    await waitFor(this.started, { ms: RESET_MS });
+    if (this.#state === "starting") this.#giveUp();
   }
 
   /** Gives up on the process, and fails its turn or else its next one. */
   fail(error: RunError): void {
     if (this.#turn) this.#turn.stop(error);
     else this.#failure ??= error;
-    if (this.isAlive) this.#enter("interrupting");
+    this.#giveUp();
   }
 
   /** Lets an idle process exit by itself, unless `signal` cuts that short. */
@@ -168,11 +174,10 @@ export class Connection {
     child.hold(true);
     if (this.#prompted) {
       // A CLI with work in the background would wait for that.
-      const isFree = this.#tasks.length === 0 && !this.#unprompted;
       child.closeStdin();
       const { live, exitGraceMs = EXIT_GRACE_MS } = this.plan.definition;
       const graceMs = live?.exitGraceMs ?? exitGraceMs;
-      const ms = isFree ? graceMs : Math.min(graceMs, EXIT_GRACE_MS);
+      const ms = this.#isFree ? graceMs : Math.min(graceMs, EXIT_GRACE_MS);
       await waitFor(this.ended, { ms, signal });
     } else if (this.#protocol.discard) {
       const discarded = new Promise<void>((done) =>
@@ -189,7 +194,7 @@ export class Connection {
   async stop({ spare = false } = {}): Promise<void> {
     if (this.#survivors?.length === 0) return;
     const isFirst = this.#survivors === undefined;
-    if (this.isAlive) this.#enter("interrupting");
+    this.#giveUp();
     const spared = await this.#child?.stop(spare) ?? [];
     if (isFirst) {
       this.#reader.end();
@@ -198,7 +203,7 @@ export class Connection {
     const { helpers = [] } = this.plan.definition;
     this.#survivors = spared.filter(({ name }) => !helpers.some((own) => name.startsWith(own)));
     if (spared.length > 0 && this.#survivors.length === 0) await this.#child!.stop(false);
-    this.#enter("dead");
+    this.#child?.hold(false);
   }
 
   /** Ends the process, removes its files and, unless told to `spare` them, ends its survivors. */
@@ -207,39 +212,61 @@ export class Connection {
     return this.#closed ??= stopped().finally(() => this.#child?.release());
   }
 
+  get #isFree(): boolean {
+    return this.#memory.tasks.length === 0 && !this.#unprompted;
+  }
+
   get #protocol(): LiveParser {
     return this.#parser as LiveParser;
   }
 
   #enter(state: State): void {
     this.#state = state;
-    this.#started.resolve();
+    this.#changed.resolve();
+    this.#changed = Promise.withResolvers();
     // Only a process that someone is waiting for keeps the host alive.
-    if (state !== "interrupting") this.#child?.hold(state === "busy");
-    if (state === "interrupting") this.#givenUp.abort();
-    if (!this.isAlive) this.#exited.resolve();
+    if (state === "dead") this.#exited.resolve();
+    else this.#child?.hold(state !== "idle");
+  }
+
+  #giveUp(): void {
+    if (!this.isAlive) return;
+    this.#enter("dead");
+    this.#givenUp.abort();
   }
 
   #onExit(exit: Exit): void {
     this.#exit = exit;
-    if (this.isAlive) {
-      this.#state = "dead";
-      this.#started.resolve();
-      this.#exited.resolve();
-    }
+    this.#enter("dead");
     this.#turn?.exited(exit);
   }
 
-  #onTurnOver(turn: Turn): void {
-    // A prompt that was never sent has cost the process nothing.
-    const isUnharmed = this.#unsent
-      ? turn.signal.aborted && turn.stopped?.kind !== "mode"
-      : !turn.stopped;
+  #onTurnOver({ stopped }: Turn): void {
+    const wasSent = this.#unsent === undefined;
+    const byCaller = stopped?.kind === "aborted" || stopped?.kind === "timeout";
     this.#unsent = undefined;
-    if (this.plan.live && this.#state === "busy" && isUnharmed) {
-      this.#turn = undefined;
-      this.#enter("idle");
-    } else if (this.isAlive) this.#enter("interrupting");
+    if (!this.plan.live || this.#state !== "busy") return this.#giveUp();
+    // A prompt that was never sent has cost the process nothing.
+    if (!stopped || byCaller && !wasSent) return this.#rest();
+    const goesOn = this.plan.request.use === "conversation" && !this.#unprompted;
+    if (byCaller && goesOn && this.#protocol.interrupt) this.#enter("interrupting");
+    else this.#giveUp();
+  }
+
+  #rest(): void {
+    this.#turn = undefined;
+    this.#enter("idle");
+  }
+
+  /** Stops the turn and what it started, and keeps the process if that settles promptly. */
+  async #interrupt(began: Moment): Promise<void> {
+    const settled = this.#changed.promise;
+    this.#parse(() => this.#protocol.interrupt!());
+    await waitFor(settled, { ms: INTERRUPT_MS });
+    if (this.#state !== "idle" || this.#memory.tasks.some(({ kind }) => kind === "subagent")) {
+      return this.#giveUp();
+    }
+    await this.#child!.stopSince(began, this.plan.definition.helpers);
   }
 
   /** A prompt sent during a turn of the CLI's own could be merged into that one. */
@@ -289,18 +316,9 @@ export class Connection {
       case "fatal":
         return this.fail(report.error);
       case "session":
-        this.#session = {
-          id: report.id || this.#session.id,
-          authSource: report.authSource ?? this.#session.authSource,
-        };
-        return this.#turn?.report({ type: "session", ...this.#session });
       case "warning":
-        if (this.#turn) return this.#turn.warn(report.message);
-        if (this.#held.warnings.size < MAX_HELD_WARNINGS) this.#held.warnings.add(report.message);
-        return;
       case "background":
-        this.#tasks = report.tasks;
-        return this.#turn?.report(report);
+        return this.#memory.add(report, this.#turn);
       case "unprompted":
         // A turn that waits for its background tasks takes this one as the rest of its answer.
         if (this.#turn?.isWaiting) return this.#turn.report(report);
@@ -317,6 +335,7 @@ export class Connection {
   }
 
   #done(report: Extract<Report, { type: "done" }>): void {
+    if (this.#state === "interrupting") return this.#rest();
     if (this.#answering) return this.#answering.report(report);
     if (report.error && !this.#prompted && !this.#unprompted) return this.fail(report.error);
     this.#unprompted = false;

@@ -63,6 +63,7 @@ export const OPTIONS: Readonly<Record<string, Option>> = {
     rule: [matches(/^\w[\w.:-]{0,199}$/), "the sessionId of an earlier result"],
     takenBy: ["run"],
   },
+  ephemeral: { rule: BOOLEAN, takenBy: PROCESS },
   trustProject: { rule: BOOLEAN, takenBy: PROCESS, flag: "--trust-project" },
   addDirs: { rule: PATHS, takenBy: PROCESS, flag: "--add-dir" },
   extraArgs: {
@@ -190,10 +191,16 @@ export function invocationProblem(
   if (problem) return problem;
   const { id, flags = {}, modes } = definition;
   const mode = modeOf(options);
-  for (const name of ["model", "effort", "system", "resume", "images", "addDirs"] as const) {
-    if (options[name]?.length && !flags[name]) {
+  for (
+    const name of ["model", "effort", "system", "resume", "images", "addDirs", "ephemeral"] as const
+  ) {
+    const value = options[name];
+    if ((value === true || value && value.length > 0) && !flags[name]) {
       return `Harness ${id} does not support the ${name} option; retry without it`;
     }
+  }
+  if (options.ephemeral && options.resume) {
+    return "Option ephemeral cannot go with resume, since that adds to a saved session; leave one out";
   }
   if (options.extraArgs?.length && mode !== "agent") {
     return "Option extraArgs could widen a restricted mode; retry without it, or with tools: true alone";

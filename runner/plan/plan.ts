@@ -61,6 +61,7 @@ export function requestFor(
     effort: options.effort,
     system: options.system?.toWellFormed(),
     resume: options.resume,
+    ephemeral: options.ephemeral,
     structured: options.structured,
     extraArgs: options.extraArgs,
     // CLIs know few drafts by name, and refuse a schema that names another.
@@ -122,6 +123,7 @@ export function plan(
     ...given("system", request.system),
     ...given("schema", request.schema && JSON.stringify(request.schema)),
     ...request.addDirs.flatMap((dir) => given("addDirs", dir)),
+    ...request.ephemeral ? given("ephemeral", "") : [],
     ...options.extraArgs ?? [],
     ...given("resume", request.resume),
     ...message?.images.flatMap(({ path }) => given("images", path)) ?? [],

@@ -14,7 +14,7 @@ export function aborted(): RunError {
 
 /** The clocks and the signal of one turn. Each calls `stop` with its reason. */
 export class Limits {
-  readonly #began = performance.now();
+  #began = performance.now();
   #lastOutput = this.#began;
   #lastProgress = this.#began;
   #authFailures = 0;
@@ -31,9 +31,16 @@ export class Limits {
     this.#stop = stop;
     this.#signal = signal;
     signal?.addEventListener("abort", this.#onAbort);
+    this.start(timeoutMs);
+  }
+
+  /** Sets the deadline, and counts the time from now. */
+  start(timeoutMs: number | undefined): void {
+    this.#began = performance.now();
+    this.#lastOutput = this.#began;
     if (!timeoutMs) return;
     const message = `The run passed its deadline of ${timeoutMs} ms`;
-    this.#afterReading("deadline", timeoutMs, () => stop({ kind: "timeout", message }));
+    this.#afterReading("deadline", timeoutMs, () => this.#stop({ kind: "timeout", message }));
   }
 
   get elapsedMs(): number {

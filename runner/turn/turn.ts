@@ -102,6 +102,11 @@ export class Turn {
     return this.#background.failure;
   }
 
+  /** Starts the deadline and the duration again, for a turn that has waited in a queue. */
+  leaveQueue(timeoutMs: number | undefined): void {
+    this.#limits.start(timeoutMs);
+  }
+
   /** Announces the process that will serve this turn, and the check for its answer. */
   begin(plan: Plan, schema?: SchemaCheck): void {
     const { command, args } = plan.invocation;
@@ -251,7 +256,7 @@ export class Turn {
       text,
       error: error && explained(error, this.#definition, this.#session.authSource),
       warnings: fold.warnings,
-      sessionId: this.#session.id,
+      sessionId: this.#options.ephemeral ? undefined : this.#session.id,
       authSource: this.#session.authSource,
       usage: fold.usage,
       output: checked?.value,

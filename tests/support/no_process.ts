@@ -12,7 +12,14 @@ export function connectionFor(plan) {
     pipes = listener;
     const nothing = () => {};
     const write = (text) => written.push(text);
-    return { write, closeStdin: nothing, hold: nothing, release: nothing, stop: () => [] };
+    return {
+      write,
+      closeStdin: nothing,
+      hold: nothing,
+      moment: nothing,
+      release: nothing,
+      stop: () => [],
+    };
   });
   const say = (...events) =>
     pipes.stdout(Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join("")));

@@ -16,11 +16,12 @@ export function reporting(script = "", more = {}) {
     flags: { resume: ["{value}"], images: [] },
     parser: (report) => ({
       event: report,
+      ...more.speaks?.(report),
       start: () => report({ type: "send", value: "start" }),
       prompt: ({ prompt, images }) => report({ type: "send", value: `${prompt} ${images.length}` }),
     }),
   };
-  const { live, ...rest } = more;
+  const { live, speaks: _, ...rest } = more;
   const own = { id: "reporting", name: "Reporting", binary: "sh" };
   return { ...own, ...dialect, live: live && { ...dialect, ...live }, ...rest };
 }
