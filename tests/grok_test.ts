@@ -46,7 +46,7 @@ Deno.test("grok: a project's rules become flags, from the repository's root down
   const cwd = at("app");
   assert.deepEqual(denied(prepare({ cwd }, files)), [
     ...["Read(**/.env)", "MCPTool(*)", "WebFetch(domain:a.test)", "private/**"],
-    ...["mcp__db", "Bash(cut -d?*)", "Read(a?b)"],
+    ...["mcp__db", "Bash(cut -d?*)", "Read(a?b)", `Read(${cwd}/a?b)`, "Grep(**/{a?b})"],
   ]);
   assert.ok(denied(prepare({ cwd, mode: "readOnly" }, files)).includes("Read(keys/**)"));
   assert.deepEqual(denied(prepare({ cwd, mode: "advisor" }, files)), []);

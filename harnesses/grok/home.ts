@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
 import { obj } from "../shared/json.ts";
 import { agentDir } from "../shared/paths.ts";
-import { mainCheckout, projectDirs, projectRoot } from "../shared/project.ts";
+import { isCheckout, mainCheckout, projectDirs, projectRoot } from "../shared/project.ts";
 import { parseToml } from "../shared/toml.ts";
 
 export function userDir({ cwd }: Request, host: Host): string {
@@ -35,6 +35,8 @@ export function isTrusted(request: Request, host: Host): boolean {
       obj(userFile("config.toml", request, host).folder_trust).enabled;
     if (/^(0|false|off|no)$/i.test(String(gate))) return true;
   }
-  const checkout = mainCheckout(projectRoot(request.cwd, host), host);
-  return trustedFolders(request, host).includes(checkout);
+  // A worktree shares the trust of its main checkout, which a bare repository does not have.
+  const root = projectRoot(request.cwd, host);
+  const main = mainCheckout(root, host);
+  return trustedFolders(request, host).includes(isCheckout(main, host) ? main : root);
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { writeFiles } from "../../contracts/sandbox.ts";
 import { getHarness } from "../../mod.ts";
 import { rigOf, sandboxFor } from "./support.ts";
@@ -122,5 +122,40 @@ Deno.test("grok: an agent's unknown model or effort fails before any request", a
   for (const [more, kind] of [[{ model: "m9" }, "model"], [{ effort: "huge" }, "arguments"]]) {
     const { error, request } = await box.ask([DONE], { tools: true, ...more });
     assert.deepEqual([error.kind, request], [kind, undefined]);
+  }
+});
+
+Deno.test("grok: read-only neither reads nor greps what a rule denies, from any folder", async () => {
+  await using box = await project();
+  const { home, project: root } = box.site;
+  writeFiles(home, {
+    ".claude/settings.json": { permissions: { deny: [`Read(${root}/own/**)`] } },
+  });
+  writeFiles(root, {
+    ".git/HEAD": "ref: refs/heads/main\n",
+    ".claude/settings.json": {
+      permissions: {
+        deny: ["Read(./keys/**)", "Read(./app/key.txt)", `Read(./${basename(root)}/**)`],
+      },
+    },
+    "keys/a.txt": "FOUND-DENIED",
+    "own/a.txt": "FOUND-DENIED",
+    "app/key.txt": "FOUND-DENIED",
+    "app/open.txt": "FOUND-OPEN",
+  });
+  const searches = [{}, { path: root }, { path: ".." }, { path: box.at("keys") }, {
+    glob: "*.txt",
+  }];
+  for (const cwd of [root, box.at("app")]) {
+    const { request } = await box.ask([
+      ...searches.map((input) => ({
+        call: { name: "grep", input: { pattern: "FOUND-", ...input } },
+      })),
+      { call: calls.read(box.at("keys/a.txt")) },
+      DONE,
+    ], { readOnly: true, cwd });
+    assert.match(request.body.messages.find(({ role }) => role === "tool").content, /FOUND-OPEN/);
+    const leaks = request.body.messages.filter(({ content }) => /FOUND-DENIED/.test(content));
+    assert.deepEqual(leaks, []);
   }
 });
