@@ -3,8 +3,6 @@
 import type { Host, Request } from "../definition.ts";
 import { JOINER, MentionTargets, type TargetRules } from "./mention_targets.ts";
 
-export { findMentions, vetMentions } from "./mention_warnings.ts";
-
 /** How one CLI reads and resolves a mention. */
 export interface MentionRules extends TargetRules {
   /** It takes the next word for the path, also after white space. */
