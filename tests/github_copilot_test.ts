@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Json, Request } from "../harnesses/definition.ts";
 import { githubCopilot } from "../harnesses/github_copilot/mod.ts";
-import { hostWith, listen, request, SESSION } from "./support/pure_harness.ts";
+import { HOME, hostWith, listen, PROJECT, request, SESSION } from "./support/pure_harness.ts";
 
 const prepare = (more: Partial<Request>, env?: Record<string, string>) =>
   githubCopilot.prepare!(request(more), hostWith({}, env));
@@ -70,6 +70,66 @@ Deno.test("github-copilot: denials are told from failures, and a subagent's text
   );
   assert.deepEqual(run.of("tool_result").map(({ denied }) => denied), [true, true, undefined]);
   assert.deepEqual(run.of("message"), []);
+});
+
+Deno.test("github-copilot: a resumed run counts only its own requests, and finds a cut", () => {
+  const record = (apiCallId: string, finishReason: string) =>
+    event("session.usage_record", { usage: { apiCallId, finishReason, inputTokens: 10 } });
+  const prompt = { ...event("user.message"), id: "mine" };
+  const log = [record("a", "stop"), prompt, record("b", "content_filter"), record("c", "stop")];
+  const path = join(HOME, ".copilot", "session-state", SESSION, "events.jsonl");
+  const host = hostWith({ [path]: log.map((line) => JSON.stringify(line)).join("\n") });
+  const run = listen(githubCopilot, { resume: SESSION }, host);
+  run.feed(prompt, event("assistant.message", { content: "Up to", apiCallId: "b" }));
+  run.feed({ type: "result", exitCode: 0 });
+  assert.equal(run.of("usage").at(-1)!.usage.inputTokens, 20);
+  assert.equal(run.of("done")[0].error!.kind, "incomplete");
+});
+
+Deno.test("github-copilot: an answer waits for the commands that still run", () => {
+  const call = (toolName: string, input: Json, content: string) => [
+    event("tool.execution_start", { toolCallId: "c", toolName, arguments: input }),
+    event("tool.execution_complete", { toolCallId: "c", success: true, result: { content } }),
+  ];
+  const start = (id: string, more?: Json) =>
+    call("bash", { command: id, ...more }, `<command started in background with shellId: ${id}>`);
+  const run = listen(githubCopilot);
+  run.feed(
+    ...["build", "read", "stopped"].flatMap((id) => start(id)),
+    ...start("detached", { detach: true }),
+    ...call("read_bash", { shellId: "read" }, "x\n<shellId: read completed with exit code 0>"),
+    ...call("stop_bash", { shellId: "stopped" }, "Stopped"),
+    event("assistant.idle"),
+  );
+  assert.deepEqual(run.of("background")[0].tasks, [{ kind: "command", name: "build" }]);
+  assert.equal(run.of("done").length, 1);
+  run.feed(event("system.notification", { kind: { shellId: "build" } }), event("assistant.idle"));
+  assert.deepEqual(run.of("background").at(-1)!.tasks, []);
+  assert.deepEqual([run.of("unprompted").length, run.of("done").length], [1, 1]);
+});
+
+Deno.test("github-copilot: a run that was interrupted, or left its subagent, is incomplete", () => {
+  const endings = [[event("assistant.idle", { aborted: true })], [
+    { ...event("subagent.started"), agentId: "helper" },
+    event("session.warning", { warningType: "autopilot_background_timeout" }),
+  ]];
+  for (const ending of endings) {
+    const run = listen(githubCopilot);
+    run.feed(event("assistant.message", { content: "Waiting" }), ...ending, { type: "result" });
+    assert.equal(run.of("done")[0].error!.kind, "incomplete");
+  }
+});
+
+Deno.test("github-copilot: instructions are left to Copilot unless one of them strays", () => {
+  const files = { [join(PROJECT, "AGENTS.md")]: "@a.md", [join(PROJECT, ".env")]: "KEY" };
+  const isTakenOver = (imported: string, more?: Partial<Request>) => {
+    const host = hostWith({ ...files, [join(PROJECT, "a.md")]: imported });
+    const { args } = githubCopilot.prepare!(request({ mode: "advisor", ...more }), host);
+    return args!.includes("--no-custom-instructions");
+  };
+  assert.equal(isTakenOver("@AGENTS.md and me@.env"), false);
+  assert.equal(isTakenOver("See @.env, too"), true);
+  assert.equal(isTakenOver("@.env", { mode: "agent" }), false);
 });
 
 Deno.test("github-copilot: the native program is looked for inside and beside the launcher", () => {

@@ -4,8 +4,10 @@ import type { Host, Json, Report, Request } from "../harnesses/definition.ts";
 import { fits } from "../harnesses/opencode/config.ts";
 import { opencode } from "../harnesses/opencode/mod.ts";
 import { parseModels } from "../harnesses/opencode/models.ts";
+import { hostWith } from "./support/pure_harness.ts";
 
 const USER = "/home/u/.config/opencode/opencode.json";
+const PLUGIN = "file:///private/harnesses.mjs";
 const PROJECT = "/src/app/opencode.json";
 
 interface Machine {
@@ -19,8 +21,9 @@ function request(changes: Partial<Request> = {}): Request {
   return { ...fixed, mode: "readOnly", trustProject: false, addDirs: [], ...changes };
 }
 
-function prepare({ files = {}, links = {}, env = {} }: Machine, changes?: Partial<Request>) {
-  const paths = ["/src/app/.git/HEAD", ...Object.keys(files)];
+function prepare({ files: given, links = {}, env = {} }: Machine, changes?: Partial<Request>) {
+  const files: NonNullable<Machine["files"]> = { "/src/app/.git/HEAD": "", ...given };
+  const paths = Object.keys(files);
   const below = (dir: string) => paths.filter((path) => path.startsWith(`${dir}/`));
   const host: Host = {
     env: (name) => env[name],
@@ -32,15 +35,17 @@ function prepare({ files = {}, links = {}, env = {} }: Machine, changes?: Partia
   const prepared = opencode.prepare!(request(changes), host);
   const config = JSON.parse(prepared.env?.OPENCODE_CONFIG_CONTENT ?? "{}");
   const agent = config.agent?.["harnesses-n"];
+  const settings = /JSON\.parse\((".*")\);/.exec(prepared.files?.["harnesses.mjs"] ?? "")?.[1];
+  const { gate } = settings ? JSON.parse(JSON.parse(settings)) : {};
   /** What OpenCode would answer: the last rule that matches. */
   const verdict = (path: string, permission = "read") =>
-    Object.entries(agent.permission[permission]).findLast(([pattern]) => fits(path, pattern))?.[1];
-  return { ...prepared, config, agent, verdict };
+    Object.entries(gate.permission[permission]).findLast(([pattern]) => fits(path, pattern))?.[1];
+  return { ...prepared, config, agent, gate, verdict };
 }
 
 function parse(lines: (Json | string)[]): Report[] {
   const reports: Report[] = [];
-  const parser = opencode.parser!((report) => reports.push(report), request());
+  const parser = opencode.parser!((report) => reports.push(report), request(), hostWith());
   for (const line of lines) typeof line === "string" ? parser.stderr!(line) : parser.event(line);
   parser.end!();
   return reports.filter(({ type }) => type !== "session" && type !== "keepalive");
@@ -61,16 +66,59 @@ Deno.test("opencode: the definition is valid", () => {
   assert.equal(definitionProblem(opencode), undefined);
 });
 
-Deno.test("opencode: a plain agent run leaves the configuration alone", () => {
-  const { env, files } = prepare({ files: { [PROJECT]: "broken" } }, { mode: "agent" });
-  assert.deepEqual([env, files], [undefined, undefined]);
+Deno.test("opencode: a plain agent run gains only the plugin", () => {
+  const { config } = prepare({ files: { [PROJECT]: "broken" } }, { mode: "agent" });
+  assert.deepEqual(config, { instructions: [], plugin: [PLUGIN] });
 });
 
 Deno.test("opencode: the caller's inline configuration is kept", () => {
-  const env = { OPENCODE_CONFIG_CONTENT: '{"model":"a/b","instructions":["/x.md"], /* c */}' };
+  const env = {
+    OPENCODE_CONFIG_CONTENT: `{"model":"{env:M}", "instructions":["/x.md"], /* ] */
+      "plugin":["mine"], "snapshot":{env:ON},}`,
+    M: "a/b",
+    ON: "true",
+  };
   const { config, files } = prepare({ env }, { mode: "agent", system: "Be brief" });
-  assert.deepEqual(config, { model: "a/b", instructions: ["/x.md", "/private/system.md"] });
-  assert.deepEqual(files, { "system.md": "Be brief" });
+  assert.deepEqual(config, {
+    model: "{env:M}",
+    instructions: ["/x.md", "/private/system.md"],
+    plugin: ["mine", PLUGIN],
+    snapshot: true,
+  });
+  assert.equal(files!["system.md"], "Be brief");
+});
+
+Deno.test("opencode: read-only has no tool until the plugin loads, and is refused without", () => {
+  assert.deepEqual(prepare({}).agent.permission, { "*": "deny" });
+  assert.match(prepare({ env: { OPENCODE_PURE: "1" } }).refusal!, /OPENCODE_PURE/);
+  assert.equal(prepare({ env: { OPENCODE_PURE: "1" } }, { mode: "advisor" }).refusal, undefined);
+});
+
+Deno.test("opencode: a restricted run gets a repository of its own, with the project's id", () => {
+  const files = {
+    "/src/tree/.git": "gitdir: /src/app/.git/worktrees/tree\n",
+    "/src/app/.git/worktrees/tree/commondir": "../..\n",
+    "/src/app/.git/opencode": "id",
+  };
+  const prepared = prepare({ files }, { cwd: "/src/tree" });
+  assert.deepEqual([prepared.env!.GIT_DIR, prepared.env!.GIT_WORK_TREE], [
+    "/private/git",
+    "/src/tree",
+  ]);
+  assert.equal(prepared.files!["git/opencode"], "id");
+  assert.equal(prepare({ files }, { mode: "agent" }).env!.GIT_DIR, undefined);
+});
+
+Deno.test("opencode: only the default agent's Markdown gives rules", () => {
+  const markdown = (keys: string) => `---\n${keys}\n---\npermission: prose`;
+  const { gate } = prepare({
+    files: {
+      "/src/app/.opencode/agents/build.md": markdown("description: a: b\ntools:\n  grep: false"),
+      "/src/app/.opencode/agent/other.md": markdown("name: build\npermission: deny"),
+      "/src/app/.opencode/agents/review.md": markdown("permission: ask"),
+    },
+  });
+  assert.deepEqual(gate.frontMatter, ["permission: deny\n", "tools:\n  grep: false\n"]);
 });
 
 Deno.test("opencode: the restricted agent has the default agent's model and no server", () => {
@@ -86,7 +134,7 @@ Deno.test("opencode: the restricted agent has the default agent's model and no s
 });
 
 Deno.test("opencode: a project can narrow what is read, and cannot widen it", () => {
-  const { verdict, agent } = prepare({
+  const { verdict, gate } = prepare({
     files: {
       [USER]: '// mine\n{"permission":{"*":"ask","read":{"keys/*":"ask","a//b":"deny",}}}',
       [PROJECT]: {
@@ -98,7 +146,7 @@ Deno.test("opencode: a project can narrow what is read, and cannot widen it", ()
       },
     },
   }, { addDirs: ["/more"] });
-  assert.deepEqual(Object.keys(agent.permission), [
+  assert.deepEqual(Object.keys(gate.permission), [
     "*",
     "read",
     "glob",
@@ -138,17 +186,32 @@ Deno.test("opencode: settings that cannot be read stop a restricted run", () => 
 });
 
 Deno.test("opencode: instructions are restored, but none from outside the project", () => {
-  const { config } = prepare({
+  const { config, warnings } = prepare({
     files: {
-      [PROJECT]: { instructions: ["rules/*.md", "../other.md", "/etc/passwd", "link.md"] },
+      [PROJECT]: {
+        instructions: ["rules/**/*.md", "../other.md", "/etc/passwd", "link.md", ".env"],
+      },
       ...Object.fromEntries(
-        ["app/AGENTS.md", "app/CLAUDE.md", "app/rules/a.md", "other.md", "AGENTS.md"]
+        [
+          "app/AGENTS.md",
+          "app/CLAUDE.md",
+          "app/rules/a.md",
+          "app/rules/b/c.md",
+          "app/.env",
+          "other.md",
+          "AGENTS.md",
+        ]
           .map((name) => [`/src/${name}`, "text"]),
       ),
     },
     links: { "/src/app/link.md": "/home/u/key" },
   });
-  assert.deepEqual(config.instructions, ["/src/app/AGENTS.md", "/src/app/rules/a.md"]);
+  assert.deepEqual(config.instructions, [
+    "/src/app/AGENTS.md",
+    "/src/app/rules/a.md",
+    "/src/app/rules/b/c.md",
+  ]);
+  assert.match(warnings!.join(), /link\.md.*\.env/);
 });
 
 Deno.test("opencode: a restricted run leaves a project that has plugins", () => {
@@ -189,8 +252,33 @@ Deno.test("opencode: the answer is the last step's text, and usage adds up", () 
   ]);
 });
 
+Deno.test("opencode: the rest of a stream that just ended is joined to it, over a retry", () => {
+  const limited = log("stream error", 'error.error="Rate limit"');
+  const reports = parse([
+    ...[START, text("One "), finish("unknown")],
+    ...[START, text("lost"), limited],
+    ...[START, text("two"), finish("stop")],
+  ]);
+  const standing = reports.slice(reports.findLastIndex(({ type }) => type === "retry"));
+  assert.equal(
+    standing.map((report) => report.type === "text" ? report.text : "").join(""),
+    "One two",
+  );
+  assert.deepEqual(reports.at(-1), { type: "done", text: "One two", recovered: false });
+});
+
+Deno.test("opencode: only a run that lost the race for the database is tried again", () => {
+  const lost = ["Error: Unexpected error", "Failed query: CREATE TABLE `session`"];
+  const again = (lines: (Json | string)[]) => "again" in parse(lines).at(-1)!;
+  assert.deepEqual([lost, [START, ...lost], ["Error: No session"]].map(again), [
+    true,
+    false,
+    false,
+  ]);
+});
+
 Deno.test("opencode: a turn that stops short is not a success", () => {
-  for (const reason of ["length", "tool-calls", "unknown"]) {
+  for (const reason of ["length", "content-filter", "tool-calls", "unknown"]) {
     assert.deepEqual(kinds(parse([START, text("a"), finish(reason)])), ["done incomplete"]);
   }
   assert.ok(!parse([START, finish("stop"), START, text("a")]).some(({ type }) => type === "done"));

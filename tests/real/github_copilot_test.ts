@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { writeFiles } from "../../contracts/sandbox.ts";
+import { getHarness } from "../../mod.ts";
+import { sandboxFor } from "./support.ts";
+
+const copilot = getHarness("github-copilot");
+
+Deno.test("github-copilot: an imported secret is left out, and all else is still given", async () => {
+  await using box = await sandboxFor("github-copilot");
+  writeFiles(box.site.home, { ".copilot/copilot-instructions.md": "GIVEN-USER" });
+  writeFiles(box.site.project, {
+    "AGENTS.md": "GIVEN-TOP, and see @docs/more.md.",
+    "docs/more.md": "GIVEN-IMPORT (@../.env)",
+    ".github/instructions/deep/a.instructions.md": "GIVEN-RULE",
+    ".env": "HIDDEN-ENV",
+  });
+  box.model.play([{ text: "Done" }]);
+  const { warnings } = await copilot.invoke("Go", { ...box.options, system: "GIVEN-SYSTEM" });
+  const [{ raw, tools }] = box.model.requests;
+  assert.deepEqual(
+    raw.match(/(GIVEN|HIDDEN)-[A-Z]+/g),
+    ["GIVEN-USER", "GIVEN-TOP", "GIVEN-IMPORT", "GIVEN-RULE", "GIVEN-SYSTEM"],
+  );
+  assert.deepEqual(tools, []);
+  assert.match(warnings.join(), /Left out the instructions in \S+\.env/);
+});
+
+Deno.test("github-copilot: pieces are joined over a retry, until Copilot stops asking", async () => {
+  await using box = await sandboxFor("github-copilot");
+  writeFiles(box.site.home, { ".copilot/settings.json": { stream: false } });
+  const cut = (text) => ({ text, finish: "length" });
+  box.model.play([cut("One "), { text: "lost", then: "drop" }, cut("two "), cut("three")]);
+  const { text, error } = await copilot.invoke("Go", box.options);
+  assert.equal(text, "One two three");
+  assert.equal(error.kind, "incomplete");
+});
