@@ -2,7 +2,7 @@
 // file, a moment after each request.
 import { join } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
-import { addUsage, num, obj, parseJson } from "../shared/json.ts";
+import { addUsage, num, obj, parseJson, str } from "../shared/json.ts";
 import { agentDir } from "../shared/paths.ts";
 import { sessionId } from "../shared/session_id.ts";
 import type { RunError, Usage } from "../types.ts";
@@ -33,7 +33,7 @@ export function usageOf(requests: readonly Json[]): Usage {
 
 /** Why the reply to a request is not a whole answer, if it is not. */
 export function cutOf({ finishReason, contentFilterTriggered }: Json): RunError | undefined {
-  const reason = contentFilterTriggered ? "content_filter" : String(finishReason);
+  const reason = contentFilterTriggered ? "content_filter" : str(finishReason) ?? "";
   if (!/length|max_tokens|filter|refusal|safety|recitation|malformed|error/i.test(reason)) return;
   return { kind: "incomplete", message: `The model's answer was cut off: ${reason}` };
 }
