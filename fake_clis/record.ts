@@ -62,6 +62,9 @@ function withoutLongTexts(steps: RecordedStep[]): RecordedStep[] {
   return steps.flatMap((step) => step === last ? { ...step, stdout } : step.stdout ? [] : step);
 }
 
+/** Where this process's run is in the recording, once it has been saved. */
+let place: number | undefined;
+
 function save(
   { file, binary, root, cache }: RecordSettings,
   args: string[],
@@ -90,8 +93,8 @@ function save(
   withLock(`${root}/recorder.lock`, () => {
     if (!existsSync(file)) return;
     const recording = readRecording(file);
-    const others = recording.runs.filter((other) => other.args.join("\0") !== run.args.join("\0"));
-    writeRecording(file, { ...recording, runs: [...others, run] });
+    place ??= recording.runs.length;
+    writeRecording(file, { ...recording, runs: recording.runs.toSpliced(place, 1, run) });
   });
 }
 

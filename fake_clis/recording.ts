@@ -1,5 +1,5 @@
 // The format of a recording, and what the recorder and the replayer share.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OS, scriptCommand } from "../runner/runtime/system.ts";
 
@@ -25,7 +25,7 @@ export interface Recording {
   version: string | null;
   /** Written from the maker's documentation, not recorded from the binary. */
   synthetic?: boolean;
-  /** One for each distinct command line. */
+  /** One for each process. Those with the same command line are played in order. */
   runs: { args: string[]; steps: RecordedStep[] }[];
 }
 
@@ -38,7 +38,9 @@ export function readRecording(file: string | URL): Recording {
 }
 
 export function writeRecording(file: string, recording: Recording): void {
-  writeFileSync(file, `${JSON.stringify(recording, null, 1)}\n`);
+  // A recorder can be killed at any moment.
+  writeFileSync(`${file}.part`, `${JSON.stringify(recording, null, 1)}\n`);
+  renameSync(`${file}.part`, file);
 }
 
 /** Replaces what differs from run to run: the private folder, the nonce and the given paths. */

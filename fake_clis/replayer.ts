@@ -1,4 +1,6 @@
 // Plays a recording back as if it were the CLI: its chunks, pauses, exit and answer to SIGTERM.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { writeBytes } from "../runner/runtime/stdio.ts";
 import { countLines, readRecording, type RecordedStep, scrub, writeShim } from "./recording.ts";
 
@@ -21,10 +23,21 @@ export function replayerFor(name: string, settings: Settings): string {
   return writeShim(settings.root, name, { source, main: "replay", settings });
 }
 
+/** Whether this process is the first to ask for a run. */
+function claim(root: string, index: number): boolean {
+  try {
+    mkdirSync(join(root, `played-${index}`));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export async function replay({ file, root, pace = 1 }: Settings, given: string[]): Promise<void> {
   const { runs, version } = readRecording(file);
   const args = given.map((arg) => scrub(arg, { root }));
-  const run = runs.find((run) => run.args.join("\0") === args.join("\0"));
+  const matches = runs.filter((run) => run.args.join("\0") === args.join("\0"));
+  const run = matches.find((run) => run === matches.at(-1) || claim(root, runs.indexOf(run)));
   if (!run && args.join() === "--version") return console.log(version);
   if (!run) {
     console.error(
