@@ -1,44 +1,26 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
 import { definitionProblem } from "../harnesses/check.ts";
-import { merge } from "../harnesses/shared/json.ts";
 import { codex } from "../harnesses/codex/mod.ts";
-import { inlineToml, parseToml } from "../harnesses/shared/toml.ts";
-import type { Dialect, Host, Json, Report, Request } from "../harnesses/definition.ts";
-import { obj } from "../harnesses/shared/json.ts";
+import type { Dialect, Request } from "../harnesses/definition.ts";
+import { merge } from "../harnesses/shared/json.ts";
+import { parseToml } from "../harnesses/shared/toml.ts";
+import { type Files, hostWith, plain, posixTest, request } from "./support/codex.ts";
 
-const SEED = { seed: 177, numRuns: 150 };
-const UUID = "0f0e0d0c-0b0a-4908-8706-050403020100";
 const USER = "/home/u/.codex/config.toml";
 const RULES = "/home/u/.codex/rules/default.rules";
 const PROJECT = "/repo/.codex/config.toml";
 const TRUSTED = 'projects."/repo".trust_level = "trusted"\n';
 const ALLOW = 'prefix_rule(pattern=["touch"])\n';
+const REPO = {
+  "/repo/.git/HEAD": "ref",
+  "/repo/.git/objects/a": "",
+  "/repo/.git/config": "",
+  "/repo/.git/hooks/a": "",
+};
 const FORBID = 'prefix_rule(pattern=["rm"], decision="forbidden")\n';
 
-/** The fake host has POSIX paths. */
-const posixTest = (name: string, fn: () => void) =>
-  Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
-const plain = (value: unknown) => JSON.parse(JSON.stringify(value));
-
-function request(more: Partial<Request> = {}): Request {
-  const fixed = { dir: "/private", nonce: "n", os: "linux", trustProject: false, addDirs: [] };
-  return { mode: "readOnly", cwd: "/repo", ...fixed, ...more };
-}
-
-function hostWith(files: Record<string, string>): Host {
-  const under = (dir: string) => Object.keys(files).filter((path) => path.startsWith(`${dir}/`));
-  return {
-    env: () => undefined,
-    home: () => "/home/u",
-    read: (path) => files[path],
-    list: (dir) => under(dir).map((path) => path.slice(dir.length + 1)),
-    realPath: (path) => path in files || under(path).length > 0 ? path : undefined,
-  };
-}
-
 /** The preparation, with the whole of its arguments and what their `-c` flags come to. */
-function prepare(files: Record<string, string>, more?: Partial<Request>, dialect: Dialect = codex) {
+function prepare(files: Files, more?: Partial<Request>, dialect: Dialect = codex) {
   const given = request(more);
   const prepared = dialect.prepare!(given, hostWith(files));
   const args = [...(prepared.spec ?? dialect.modes[given.mode]!).args!, ...prepared.args ?? []];
@@ -48,106 +30,14 @@ function prepare(files: Record<string, string>, more?: Partial<Request>, dialect
 
 const profile = (body: string) => `default_permissions = "p"\n[permissions.p]\n${body}\n`;
 
-function execReports(events: Json[], more?: Partial<Request>): Report[] {
-  const reports: Report[] = [];
-  const parser = codex.parser!((report) => reports.push(report), request(more));
-  events.forEach((event) => parser.event(event));
-  parser.end!();
-  return plain(reports);
-}
-
-function server(more?: Partial<Request>) {
-  const reports: Report[] = [];
-  const parser = codex.live!.parser((report) => reports.push(plain(report)), request(more));
-  const sent = () => obj(reports.findLast((report) => report.type === "send")?.value);
-  const reply = (result: Json) => parser.event({ id: sent().id, result });
-  parser.start();
-  reply({});
-  return {
-    parser,
-    sent,
-    reply,
-    of: (type: Report["type"]) => reports.filter((report) => report.type === type),
-    open: (type = "readOnly") => reply({ thread: { id: "t" }, sandbox: { type } }),
-    notify: (method: string, params: Json) =>
-      parser.event({ method, params: { threadId: "t", ...params } }),
-  };
-}
-
 Deno.test("codex: the definition is valid", () => {
   assert.equal(definitionProblem(codex), undefined);
 });
 
-Deno.test("codex: TOML tables, lists and every kind of string are read", () => {
-  const text = String.raw`
-    a.'b.c' = "x\t\u00e9\U0001F600\\" # [not.a.table]
-    path = 'C:\Users'
-    long = """
-[fake]
-one \
-      two"""""
-    raw = '''it's'''
-    when = 1979-05-27 07:32:00Z
-    list = [ 1_000, [0x10], # comment
-      { on = true,
-      }, ]
-    [[hooks.Stop]]
-    [[hooks.Stop]]
-    [hooks.Stop.inner]
-    "" = -1.5`;
-  assert.deepEqual(plain(parseToml(text)), {
-    a: { "b.c": "x\té😀\\" },
-    path: "C:\\Users",
-    long: '[fake]\none two""',
-    raw: "it's",
-    when: "1979-05-27 07:32:00Z",
-    list: [1000, [16], { on: true }],
-    hooks: { Stop: [{}, { inner: { "": -1.5 } }] },
-  });
-  for (const bad of ["a =", "a = word", 'a = "open', "a = 1\na = 2", "a = 1\n[a]", "a = [1 2]"]) {
-    assert.equal(parseToml(bad), undefined, bad);
-  }
-});
-
-Deno.test("codex: whatever is written as TOML reads back the same", async () => {
-  const text = fc.oneof(
-    fc.string({ unit: "binary" }),
-    fc.string({ unit: fc.constantFrom(..."\"'\\\n#.=[]{}\x7f a") }),
-    fc.constantFrom("__proto__", "constructor"),
-  );
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof(
-      { maxDepth: 2 },
-      fc.oneof(text, fc.boolean(), fc.integer()),
-      fc.array(tie("value"), { maxLength: 3 }),
-      fc.dictionary(text, tie("value"), { maxKeys: 3 }),
-    ),
-  }));
-  await fc.assert(
-    fc.property(text, text, value, (table, key, item) => {
-      const read = parseToml(`[${inlineToml(table)}]\n${inlineToml(key)} = ${inlineToml(item)}`);
-      assert.deepEqual(plain(read), plain({ [table]: { [key]: item } }));
-    }),
-    SEED,
-  );
-});
-
-Deno.test("codex: no text makes the TOML reader throw or touch a prototype", async () => {
-  const unit = fc.constantFrom(..."[]{}=.,\"'\\\n#1a", "__proto__", '"""', "\\U99999999");
-  await fc.assert(
-    fc.property(fc.string({ unit, maxLength: 16 }), (text) => {
-      assert.match(typeof parseToml(text), /object|undefined/);
-    }),
-    SEED,
-  );
-  assert.deepEqual(Object.keys(merge(parseToml("__proto__.a = 1"), {})), ["__proto__"]);
-  assert.equal(({} as Json).a, undefined);
-  assert.equal(parseToml(`a = ${"[".repeat(50_000)}`), undefined);
-});
-
 posixTest("codex: with no configuration, the plain sandbox is all", () => {
   for (const dialect of [codex, codex.live!]) {
-    assert.deepEqual(prepare({}, {}, dialect).args, dialect.modes.readOnly!.args);
+    const { spec, profile } = prepare(REPO, {}, dialect);
+    assert.deepEqual([spec, profile], [undefined, undefined]);
   }
   const first = ["exec", "--skip-git-repo-check", "--sandbox", "read-only"];
   assert.deepEqual(prepare({}).args.slice(0, 4), first);
@@ -156,7 +46,7 @@ posixTest("codex: with no configuration, the plain sandbox is all", () => {
 posixTest("codex: a profile confines allow rules only where they cannot be ignored", () => {
   const confined = (rules: string, dialect: Dialect) => {
     const { args, profile } = prepare({ [RULES]: rules }, {}, dialect);
-    assert.notEqual(/--sandbox|sandbox_mode/.test(args.join()), !!profile);
+    assert.ok(!profile || !args.includes("--sandbox"));
     return [Object.values(profile?.filesystem ?? {}), args.includes("--ignore-rules")];
   };
   assert.deepEqual(confined(ALLOW, codex), [[], true]);
@@ -198,15 +88,13 @@ posixTest("codex: a profile with no base gains only the project and addDirs", ()
 });
 
 posixTest("codex: an untrusted project can add a denial and lift none", () => {
-  const { profile: built, warnings } = prepare({
+  const { profile: built } = prepare({
     [USER]: profile('extends = ":workspace"\nfilesystem = { "/keys" = "deny", "/*.pem" = "deny" }'),
     [PROJECT]: profile(
       'filesystem = { "/keys" = "write", "/*.pem" = { a = "deny" }, "/" = "write", "/x" = "deny" }',
     ),
-    "/repo/.codex/rules/a.rules": FORBID,
   }, { mode: "agent" });
   assert.deepEqual(built.filesystem, { "/keys": "deny", "/*.pem": "deny", "/x": "deny" });
-  assert.match(warnings!.join(), /command rules in \/repo\/.codex/);
 });
 
 posixTest("codex: read-only mode withdraws each MCP approval, and loosens none", () => {
@@ -222,7 +110,6 @@ posixTest("codex: read-only mode withdraws each MCP approval, and loosens none",
     },
     local: { enabled: false, command: "disabled" },
   });
-  assert.equal(prepare(files, { mode: "agent" }).config.mcp_servers, undefined);
   const hooks = { "/home/u/.codex/hooks.json": '{"hooks":{"PermissionRequest":[]}}' };
   assert.deepEqual(prepare({ ...files, ...hooks }).config.mcp_servers["a.b"], { enabled: false });
 });
@@ -249,17 +136,137 @@ posixTest("codex: an untrusted repository's git filter is kept from Codex's git 
   const { env, config } = prepare(repo, { cwd: "/repo/src" });
   assert.match(env!.GIT_CONFIG_PARAMETERS!, /^'status\./);
   assert.deepEqual(config.shell_environment_policy.set, { GIT_CONFIG_PARAMETERS: "" });
-  assert.equal(prepare({ ...repo, [USER]: TRUSTED }).env, undefined);
-  assert.equal(prepare({ ...repo, "/repo/.git/config": "[core]" }).env, undefined);
+  for (const harmless of [{ [USER]: TRUSTED }, { "/repo/.git/config": "[core]" }]) {
+    assert.equal(prepare({ ...repo, ...harmless }).env!.GIT_CONFIG_PARAMETERS, undefined);
+  }
 });
 
-posixTest("codex: system adds to the user's instructions, also on a resumed thread", () => {
+posixTest("codex: system adds to the user's instructions, and is in no argument", () => {
   const files = { [USER]: 'developer_instructions = "Mine"' };
-  assert.equal(prepare(files).system, undefined);
-  assert.equal(prepare(files, { system: "More" }).system, "Mine");
-  const resumed = { system: "More", resume: UUID };
-  assert.equal(codex.stdin!({ prompt: "Hi", images: [] }, request(resumed)), "More\n\nHi");
-  assert.match(prepare(files, resumed).warnings!.join(), /opens the prompt/);
+  assert.equal(prepare(files, {}, codex.live!).system, undefined);
+  assert.equal(prepare(files, { system: "More" }, codex.live!).system, "Mine");
+  assert.equal(prepare(files, { system: "More" }).system, undefined);
+  const message = { prompt: "Hi", images: [] };
+  const stdin = codex.stdin!(message, request({ system: "No $imagegen" }), hostWith({}));
+  assert.equal(stdin, "No $\u2060imagegen\n\nHi");
+});
+
+Deno.test("codex: a one-off run takes exec only for its JSON or its flags", () => {
+  const served = (more: Partial<Request>) =>
+    codex.live!.serves!(request({ use: "oneOff", ...more }), hostWith({}));
+  assert.ok(served({}));
+  assert.ok(served({ extraArgs: ["-c", "a=1", "--enable=x", "--disable", "y"] }));
+  assert.ok(served({ use: "pool", structured: true }));
+  assert.ok(!served({ structured: true }));
+  assert.ok(!served({ extraArgs: ["-c", "a=1", "--oss"] }));
+  assert.ok(!served({ extraArgs: ["--profile", "fast"] }));
+});
+
+posixTest("codex: a denial in the workspace also holds from a subfolder", () => {
+  const denial = profile('extends = ":workspace"\nfilesystem.":workspace_roots"."*.env" = "deny"');
+  for (const file of [USER, "/r[1]/.codex/config.toml"]) {
+    const files = { "/r[1]/.git/HEAD": "ref", [file]: denial };
+    assert.deepEqual(prepare(files, { cwd: "/r[1]/src" }).profile.filesystem, {
+      ":workspace_roots": { "*.env": "deny" },
+      "/r?1?/*.env": "deny",
+    });
+  }
+});
+
+posixTest("codex: command rules that would be ignored are a refusal", () => {
+  const rules = "/repo/.codex/rules/a.rules";
+  assert.match(prepare({ [rules]: FORBID }).refusal!, /\/repo\/.codex forbid.*trustProject/);
+  assert.equal(prepare({ [rules]: FORBID }, { trustProject: true }).refusal, undefined);
+  assert.equal(prepare({ [rules]: FORBID, [USER]: TRUSTED }).refusal, undefined);
+  assert.equal(prepare({ [rules]: `# ${FORBID}${ALLOW}` }).refusal, undefined);
+});
+
+posixTest("codex: an agent may write in the git folder, but not what names a program", () => {
+  const agent = (files: Files, more?: Partial<Request>) =>
+    prepare({ ...REPO, ...files }, { mode: "agent", ...more });
+  const main = { "/repo/.git": "write", "/repo/.git/hooks": "read", "/repo/.git/config": "read" };
+  assert.deepEqual(agent({}).profile.filesystem, main);
+  assert.equal(agent({}).spec!.minVersion, undefined);
+  const linked = {
+    "/w/.git": "gitdir: /repo/.git/worktrees/w\r\n",
+    "/repo/.git/worktrees/w/HEAD": "ref",
+    "/repo/.git/worktrees/w/commondir": "../..\n",
+  };
+  assert.deepEqual(agent(linked, { cwd: "/w" }).profile.filesystem, {
+    ...main,
+    "/repo/.git/worktrees": "read",
+    "/repo/.git/worktrees/w": "write",
+    "/repo/.git/worktrees/w/commondir": "read",
+  });
+  const own = 'sandbox_workspace_write = { writable_roots = ["/a"], exclude_slash_tmp = true }';
+  const kept = { ...main, "/a": "write", ":slash_tmp": "read" };
+  assert.deepEqual(agent({ [USER]: own }).profile.filesystem, kept);
+  const closed = profile('extends = ":workspace"\nfilesystem.":workspace_roots".".git" = "read"');
+  assert.equal(agent({ [USER]: closed }).profile.filesystem["/repo/.git"], undefined);
+});
+
+posixTest("codex: a project cannot open another folder by calling it its git folder", () => {
+  const keys = { "/home/u/.ssh/id": "key" };
+  const claims: Files[] = [
+    { "/w/.git": "gitdir: /home/u/.ssh" },
+    { "/w/.git/HEAD": "ref", "/w/.git/commondir": "/home/u/.ssh" },
+    { "/w/.git/HEAD": "ref", "/w/.git/commondir": "/repo/.git" },
+  ];
+  for (const claim of claims) {
+    const { profile } = prepare({ ...REPO, ...keys, ...claim }, { mode: "agent", cwd: "/w" });
+    assert.equal(profile, undefined, JSON.stringify(claim));
+  }
+});
+
+posixTest("codex: an agent's MCP tools are approved unless the user said to ask", () => {
+  const files = {
+    [USER]: `[mcp_servers]
+      local = { command = "x", env_vars = ["KEY"], tools.rm.approval_mode = "prompt" }
+      remote = { url = "u", default_tools_approval_mode = "writes" }`,
+    [PROJECT]: 'mcp_servers.planted.command = "x"',
+  };
+  assert.deepEqual(prepare(files, { mode: "agent" }).config.mcp_servers, {
+    local: { default_tools_approval_mode: "approve", env_vars: ["KEY", "AGNTN_HARNESSES_RUN"] },
+    remote: {},
+  });
+});
+
+posixTest("codex: stray instructions are left out, and the others are passed on", () => {
+  const files = {
+    ...REPO,
+    "/home/u/.netrc": "PASSWORD",
+    "/repo/AGENTS.md": "Root rule",
+    "/repo/src/AGENTS.override.md": { link: "/home/u/.netrc" },
+    "/repo/src/AGENTS.md": { link: "/repo/docs/src.md" },
+    "/repo/docs/src.md": "Source rule",
+  };
+  const { config, system, warnings } = prepare(files, { cwd: "/repo/src" });
+  assert.equal(config.project_doc_max_bytes, 0);
+  assert.match(system!, /Root rule[^]*Source rule$/);
+  assert.doesNotMatch(system!, /PASSWORD/);
+  assert.match(warnings!.join(), /src\/AGENTS.override.md/);
+  assert.equal(prepare(files).config.project_doc_max_bytes, undefined);
+});
+
+posixTest("codex: a $ is shielded only where it would attach a skill", () => {
+  const host = hostWith({
+    "/repo/.agents/skills/ops/d/SKILL.md": "---\r\nname: 'deploy'\r\n---",
+    "/home/u/.codex/skills/lint/SKILL.md": "---\ndescription: x\n---",
+  });
+  const { prompt } = codex.vet!(
+    "$deploy $d a$lint $PATH:/x $1 [$x](/p) $kit:tool",
+    request(),
+    host,
+  );
+  const shown = prompt!.replaceAll("\u2060", "^");
+  assert.equal(shown, "$^deploy $d a$^lint $PATH:/x $1 [$^x](/p) $^kit:tool");
+});
+
+posixTest("codex: hiding RUST_LOG from commands keeps the user's own exclusions", () => {
+  const policy = (text: string) => prepare({ [USER]: text }).config.shell_environment_policy;
+  assert.deepEqual(policy(""), { filters: { RUST_LOG: "exclude" } });
+  const listed = 'shell_environment_policy.exclude = ["AWS_*"]';
+  assert.deepEqual(policy(listed), { exclude: ["AWS_*", "RUST_LOG"] });
 });
 
 posixTest("codex: what it would get wrong without a word is refused", () => {
@@ -307,74 +314,6 @@ Deno.test("codex: the listing leaves out hidden models", () => {
     { provider: "openai", id: "a", name: "A", contextWindow: 9, images: false },
   ]);
   assert.equal(codex.models!.parse("Usage: codex", ""), undefined);
-});
-
-Deno.test("codex: exec's errors end a turn only as turn.failed", () => {
-  const message = "unexpected status 401 Unauthorized";
-  const error = { kind: "auth", message, status: 401 };
-  const reports = execReports([
-    { type: "error", message: `Reconnecting... 2/5 (${message})` },
-    { type: "error", message },
-    { type: "turn.failed", error: { message } },
-  ]);
-  assert.deepEqual(reports, [{ type: "retry", error, attempt: 2 }, { type: "done", error }]);
-  assert.deepEqual(execReports([{ type: "error", message }]), [{ type: "warning", message }]);
-});
-
-Deno.test("codex: exec's running total is not a resumed turn's usage", () => {
-  const completed = [{ type: "turn.completed", usage: { input_tokens: 5 } }];
-  assert.deepEqual(execReports(completed)[0], { type: "usage", usage: { inputTokens: 5 } });
-  assert.deepEqual(execReports(completed, { resume: UUID }), [{ type: "done" }]);
-});
-
-Deno.test("codex: an item that never started still gives a call and its result", () => {
-  const error = { message: "MCP tool call requires approval" };
-  const item = { id: "1", type: "mcp_tool_call", server: "s", tool: "t", arguments: {}, error };
-  assert.deepEqual(execReports([{ type: "item.completed", item }]), [
-    { type: "tool_call", id: "1", name: "mcp__s__t", input: {} },
-    { type: "tool_result", id: "1", output: error.message, isError: true, denied: true },
-  ]);
-});
-
-Deno.test("codex: a conversation names no folder, and is ready once its MCP servers are", () => {
-  const { sent, open, notify, parser, of } = server();
-  assert.deepEqual([sent().method, obj(sent().params).cwd], ["thread/start", undefined]);
-  open();
-  notify("mcpServer/startupStatus/updated", { name: "a", status: "starting" });
-  // The warm-up is optional.
-  parser.event({ id: sent().id, error: { message: "Unknown item" } });
-  assert.deepEqual([of("ready"), of("fatal")], [[], []]);
-  notify("mcpServer/startupStatus/updated", { name: "a", status: "failed", error: "No start" });
-  assert.deepEqual([of("ready").length, of("warning").length], [1, 1]);
-});
-
-Deno.test("codex: a resumed conversation names its permissions, and checks them", () => {
-  for (const listed of ["harnesses-n", ":workspace"]) {
-    const { sent, reply, open, of } = server({ resume: UUID });
-    reply({ data: [{ id: listed }] });
-    const { permissions, sandbox, cwd } = obj(sent().params);
-    const access = listed === "harnesses-n" ? [listed, undefined] : [undefined, "read-only"];
-    assert.deepEqual([permissions, sandbox, cwd], [...access, "/repo"]);
-    open("workspaceWrite");
-    assert.equal(plain(of("fatal"))[0].error.kind, "mode");
-  }
-});
-
-Deno.test("codex: a conversation counts each turn alone, and ignores its subagents", () => {
-  const { open, notify, parser, sent, of } = server();
-  open();
-  for (const [turnId, inputTokens] of [["1", 100], ["2", 130]] as const) {
-    notify("turn/started", { turn: { id: turnId } });
-    notify("thread/tokenUsage/updated", { turnId, tokenUsage: { total: { inputTokens } } });
-  }
-  assert.deepEqual(plain(of("usage")).map(({ usage }: Json) => usage), [
-    { inputTokens: 100 },
-    { inputTokens: 30 },
-  ]);
-  assert.equal(notify("turn/completed", { threadId: "child" }), false);
-  assert.deepEqual(of("done"), []);
-  parser.event({ id: 7, method: "item/commandExecution/requestApproval" });
-  assert.deepEqual([sent().id, obj(sent().error).code], [7, -32601]);
 });
 
 Deno.test("codex: the native binary is looked for where npm puts it", () => {

@@ -1,15 +1,21 @@
-// The JSON-RPC protocol of `codex app-server`: one thread, started before the first prompt.
-import type { Json, LiveParser, Message, Report, Request } from "../definition.ts";
-import { failure } from "../shared/failure.ts";
-import { num, obj, objects, str } from "../shared/json.ts";
-import type { RunError, Usage } from "../types.ts";
-import { retryOf } from "./events.ts";
-import { Items, usageOf } from "./items.ts";
+// The handshake of `codex app-server`, which opens one thread before the first prompt.
+import type { Host, Json, LiveParser, Message, Report, Request } from "../definition.ts";
+import { JsonRpc } from "../protocols/json_rpc.ts";
+import { obj, objects, str } from "../shared/json.ts";
+import type { RunError } from "../types.ts";
+import { hooksDir } from "./git.ts";
 import { profileName } from "./permissions.ts";
+import { Thread } from "./thread.ts";
+
+/** exec reads a key from this variable, and app-server has to be handed it. */
+export const KEY_VARIABLE = "CODEX_API_KEY";
+/** The setting that says where a login is kept, and its value for nowhere. */
+export const LOGIN_STORE = ["cli_auth_credentials_store", "ephemeral"] as const;
 
 /** Notifications that say nothing about the turn, and that Codex is asked not to send. */
 const UNWANTED = [
   "account/rateLimits/updated",
+  "rawResponseItem/completed",
   "remoteControl/status/changed",
   "thread/readState/changed",
   "thread/started",
@@ -17,189 +23,181 @@ const UNWANTED = [
   "turn/diff/updated",
 ];
 
-type Handler = (reply: Json) => void;
+/** Advice that Codex gives at every start, about something that works as it is. */
+const HARMLESS = /will use the bundled bubblewrap/;
 
-const NO_USAGE: Usage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
-
-function statusOf(error: Json): number | undefined {
-  return num(obj(Object.values(obj(error.codexErrorInfo))[0]).httpStatusCode);
-}
-
-function errorOf({ status, error }: Json): RunError | undefined {
-  if (status === "completed") return;
-  if (status === "interrupted") return { kind: "incomplete", message: "The turn was interrupted" };
-  return failure(str(obj(error).message), statusOf(obj(error)));
-}
-
-function since(before: Usage, now: Usage): Usage {
-  const growth = (key: keyof Usage) => num(now[key]! - before[key]!);
-  return {
-    inputTokens: growth("inputTokens"),
-    cachedInputTokens: growth("cachedInputTokens"),
-    outputTokens: growth("outputTokens"),
-  };
+/** The error for a thread whose sandbox is not the mode's. */
+function breach({ mode, os }: Request, sandbox: string | undefined): RunError | undefined {
+  if ((mode === "readOnly") === (sandbox === "readOnly")) return;
+  const remedy = mode === "agent" && os === "windows"
+    ? '; run "codex" once to set up its Windows sandbox'
+    : "";
+  const message = `Codex opened the thread with the sandbox ${sandbox}, not this mode's${remedy}`;
+  return { kind: "mode", message };
 }
 
 export class AppServer implements LiveParser {
   readonly #report: (report: Report) => void;
   readonly #request: Request;
-  readonly #items: Items;
-  readonly #pending = new Map<unknown, { then: Handler; failed: Handler }>();
-  /** What `ready` waits for: MCP servers by name, and the handshake. */
-  readonly #starting = new Set<unknown>([this]);
-  #lastId = 0;
-  #threadId: string | undefined;
-  #turnId: unknown;
-  /** The thread's running total, now and when the turn began. */
-  #total: Usage | undefined;
-  #before: Usage | undefined;
+  readonly #host: Host;
+  readonly #rpc: JsonRpc;
+  /** The MCP servers that are starting, by name. */
+  readonly #starting = new Set<unknown>();
+  #thread: Thread | undefined;
+  /** Whether all that keeps `ready` back is those servers. */
+  #awaitsServers = false;
 
-  constructor(report: (report: Report) => void, request: Request) {
+  constructor(report: (report: Report) => void, request: Request, host: Host) {
     this.#report = report;
     this.#request = request;
-    this.#items = new Items(report);
-    if (request.resume === undefined) this.#total = NO_USAGE;
-  }
-
-  start(): void {
-    const { resume, model, system } = this.#request;
-    const clientInfo = { name: "agntn_harnesses", version: "1" };
-    const capabilities = { experimentalApi: true, optOutNotificationMethods: UNWANTED };
-    this.#call("initialize", { clientInfo, capabilities }, () => {
-      this.#report({ type: "send", value: { method: "initialized" } });
-      const thread = { model, developerInstructions: system, approvalPolicy: "never" };
-      if (resume !== undefined) return this.#resume({ ...thread, threadId: resume });
-      // Given a `cwd`, Codex would save the project as trusted. It is the process's own already.
-      this.#call("thread/start", thread, (result) => this.#opened(result));
+    this.#host = host;
+    this.#rpc = new JsonRpc(report, {
+      notification: (method, params) => this.#notification(method, params),
+      request: (method, params) => this.#decline(method, params),
     });
   }
 
-  prompt({ prompt, images }: Message): void {
-    const { effort, schema } = this.#request;
-    const input = [
-      ...images.map(({ path }) => ({ type: "localImage", path })),
-      { type: "text", text: prompt },
-    ];
-    this.#call("turn/start", { threadId: this.#threadId, input, effort, outputSchema: schema });
+  start(): void {
+    const clientInfo = { name: "agntn_harnesses", version: "1" };
+    const capabilities = { experimentalApi: true, optOutNotificationMethods: UNWANTED };
+    this.#rpc.call("initialize", { clientInfo, capabilities }, () => {
+      this.#rpc.notify("initialized");
+      const { mode, cwd } = this.#request;
+      const path = mode === "agent" && hooksDir(cwd, this.#host);
+      const goOn = () => this.#logIn();
+      if (path) this.#rpc.call("fs/createDirectory", { path }, goOn, goOn);
+      else goOn();
+    });
+  }
+
+  prompt(message: Message): void {
+    this.#thread?.prompt(message);
   }
 
   discard(done: () => void): void {
     if (this.#request.resume !== undefined) return done();
-    this.#call("thread/delete", { threadId: this.#threadId }, done, done);
+    this.#rpc.call("thread/delete", { threadId: this.#thread?.id }, done, done);
   }
 
   stderr(line: string): void {
-    this.#items.stderr(line);
+    this.#thread?.stderr(line);
   }
 
-  event({ id, method, params, result, error }: Json): false | void {
-    if (typeof method !== "string") {
-      const call = this.#pending.get(id);
-      if (!call) return false;
-      this.#pending.delete(id);
-      return error ? call.failed(obj(error)) : call.then(obj(result));
-    }
-    if (id === undefined) return this.#notice(method, obj(params));
-    // Nobody is there to approve or answer, and a request left open would hang the turn.
-    const refusal = { code: -32601, message: "This session is not interactive" };
-    this.#report({ type: "send", value: { id, error: refusal } });
-    this.#report({ type: "warning", message: `Codex's request ${method} was denied` });
+  event(message: Json): false | void {
+    return this.#rpc.receive(message);
   }
 
-  #call(
-    method: string,
-    params: Json,
-    then: Handler = () => {},
-    failed: Handler = ({ message }) =>
-      this.#report({ type: "fatal", error: failure(str(message)) }),
-  ): void {
-    this.#pending.set(++this.#lastId, { then, failed });
-    this.#report({ type: "send", value: { id: this.#lastId, method, params } });
+  /** Managed settings outrank ours, and a key that was saved would replace the user's login. */
+  #logIn(): void {
+    const apiKey = this.#host.env(KEY_VARIABLE)?.trim();
+    if (!apiKey) return this.#open();
+    const [setting, nowhere] = LOGIN_STORE;
+    this.#rpc.call("config/read", {}, ({ config }) => {
+      if (obj(config)[setting] === nowhere) {
+        return this.#rpc.call(
+          "account/login/start",
+          { type: "apiKey", apiKey },
+          () => this.#open(),
+        );
+      }
+      const message =
+        `Codex would save ${KEY_VARIABLE}, since ${setting} is fixed; unset the variable`;
+      this.#report({ type: "fatal", error: { kind: "auth", message } });
+    });
+  }
+
+  #open(): void {
+    const { resume, model, system } = this.#request;
+    const thread = { model, developerInstructions: system, approvalPolicy: "never" };
+    if (resume !== undefined) return this.#resume({ ...thread, threadId: resume });
+    // Given a `cwd`, Codex would save the project as trusted. It is the process's own already.
+    // Raw events give a request's usage before its tool calls have ended.
+    const params = { ...thread, experimentalRawEvents: true };
+    this.#rpc.call("thread/start", params, (result) => this.#opened(result));
   }
 
   /** A thread's saved folder and permissions outrank the command line's, so these are named again. */
   #resume(thread: Json): void {
     const { mode, cwd } = this.#request;
     const permissions = profileName(this.#request);
-    this.#call("permissionProfile/list", {}, ({ data }) => {
+    this.#rpc.call("permissionProfile/list", {}, ({ data }) => {
       const access = objects(data).some(({ id }) => id === permissions)
         ? { permissions }
         : { sandbox: mode === "readOnly" ? "read-only" : "workspace-write" };
       const params = { ...thread, ...access, cwd, excludeTurns: true };
-      this.#call("thread/resume", params, (result) => this.#opened(result));
+      this.#rpc.call("thread/resume", params, (result) => this.#opened(result));
     });
   }
 
   #opened({ thread, sandbox }: Json): void {
-    const { mode, resume, system } = this.#request;
-    const kind = str(obj(sandbox).type);
-    if (mode === "readOnly" && kind !== "readOnly") {
-      const message = `Codex opened the thread with the sandbox ${kind}, which this mode forbids`;
-      return this.#report({ type: "fatal", error: { kind: "mode", message } });
+    const request = this.#request;
+    const error = breach(request, str(obj(sandbox).type));
+    if (error) return this.#report({ type: "fatal", error });
+    const id = str(obj(thread).id);
+    const report = (report: Report) => this.#pass(report);
+    this.#thread = new Thread(id, { report, rpc: this.#rpc, request });
+    this.#report({ type: "session", id });
+
+    const ready = () => this.#becomeReady();
+    if (request.resume !== undefined && request.system !== undefined) {
+      // A resumed thread keeps the instructions that it began with, so new ones go in as a message.
+      const content = [{ type: "input_text", text: request.system }];
+      const items = [{ type: "message", role: "developer", content }];
+      this.#rpc.call("thread/inject_items", { threadId: id, items }, ready);
+    } else if (request.use === "oneOff") {
+      ready();
+    } else {
+      // An item of no known type never reaches the model, but makes Codex build and save the
+      // thread's context now, which is a fifth of a first turn.
+      const items = [{ type: "other" }];
+      this.#rpc.call("thread/inject_items", { threadId: id, items }, ready, ready);
     }
-    const threadId = this.#threadId = str(obj(thread).id);
-    this.#report({ type: "session", id: threadId });
-    // A resumed thread keeps the instructions that it began with, so new ones go in as a message.
-    // An item of no known type never reaches the model, but makes Codex build and save the thread's
-    // context now, which is a fifth of a first turn.
-    const instructs = resume !== undefined && system !== undefined;
-    const item = instructs
-      ? { type: "message", role: "developer", content: [{ type: "input_text", text: system }] }
-      : { type: "other" };
-    // By the time of the reply, each MCP server has said that it is starting.
-    const settled = () => this.#settle(this);
-    const params = { threadId, items: [item] };
-    this.#call("thread/inject_items", params, settled, instructs ? undefined : settled);
   }
 
-  #settle(what: unknown): void {
-    if (this.#starting.delete(what) && this.#starting.size === 0) this.#report({ type: "ready" });
+  /** A one-off run leaves the wait for MCP servers to Codex, as exec does. */
+  #becomeReady(): void {
+    this.#awaitsServers = this.#request.use !== "oneOff" && this.#starting.size > 0;
+    if (!this.#awaitsServers) this.#report({ type: "ready" });
   }
 
-  #notice(method: string, params: Json): false | void {
-    const report = this.#report;
-    // A subagent's thread is its own business, not the answer.
-    if (params.threadId && this.#threadId && params.threadId !== this.#threadId) return false;
+  #pass(report: Report): void {
+    for (const name of report.type === "done" ? this.#starting : []) {
+      this.#warn(`The MCP server ${name} had not started, so the model was without its tools`);
+    }
+    this.#report(report);
+  }
+
+  #warn(message: string): void {
+    this.#report({ type: "warning", message });
+  }
+
+  #decline(method: string, { serverName }: Json): Json | undefined {
+    if (method !== "mcpServer/elicitation/request") return;
+    this.#warn(`The MCP server ${str(serverName)} asked for input, which was declined`);
+    return { action: "decline", content: null };
+  }
+
+  #serverStatus({ name, status, error }: Json): void {
+    if (status === "starting") return void this.#starting.add(name);
+    this.#starting.delete(name);
+    if (status === "failed") this.#warn(str(error) ?? `The MCP server ${name} failed to start`);
+    if (this.#awaitsServers) this.#becomeReady();
+  }
+
+  #notification(method: string, params: Json): false | void {
+    const own = this.#thread?.id;
+    const isSubagents = own !== undefined && (params.threadId ?? own) !== own;
     switch (method) {
-      case "item/agentMessage/delta":
-        return report({ type: "text", text: str(params.delta) ?? "" });
-      case "item/reasoning/summaryTextDelta":
-      case "item/reasoning/textDelta":
-        return report({ type: "reasoning", text: str(params.delta) ?? "" });
-      case "item/started":
-      case "item/completed":
-        return this.#items.add(params.item, method === "item/completed");
-      case "turn/started":
-        this.#turnId = obj(params.turn).id;
-        this.#before = this.#total;
-        return;
-      case "thread/tokenUsage/updated":
-        this.#total = usageOf(obj(params.tokenUsage).total);
-        if (!this.#before || params.turnId !== this.#turnId) return;
-        return report({ type: "usage", usage: since(this.#before, this.#total) });
-      case "turn/completed":
-        return report({ type: "done", error: errorOf(obj(params.turn)) });
-      case "error": {
-        const error = obj(params.error);
-        // The end of the turn repeats an error that is final.
-        if (params.willRetry !== true) return;
-        return report(
-          retryOf(str(error.message) ?? "", str(error.additionalDetails), statusOf(error)),
-        );
-      }
       case "mcpServer/startupStatus/updated":
-        if (params.status === "starting") return void this.#starting.add(params.name);
-        if (str(params.error)) report({ type: "warning", message: str(params.error)! });
-        return this.#settle(params.name);
+        return !isSubagents && this.#serverStatus(params);
       case "warning":
       case "configWarning":
-      case "deprecationNotice":
-        return report({
-          type: "warning",
-          message: str(params.message ?? params.summary) ?? method,
-        });
+      case "deprecationNotice": {
+        const message = str(params.message ?? params.summary) ?? method;
+        return HARMLESS.test(message) ? false : this.#warn(message);
+      }
       default:
-        return false;
+        return this.#thread !== undefined && this.#thread.notification(method, params);
     }
   }
 }

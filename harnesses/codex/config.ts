@@ -1,16 +1,21 @@
 // Finds the configuration that Codex will load, and the project's that it will leave out.
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
 import { merge, obj, str, strings } from "../shared/json.ts";
 import { ancestors } from "../shared/paths.ts";
+import { isCheckout, mainCheckout } from "../shared/project.ts";
 import { parseToml } from "../shared/toml.ts";
+
+const COMMENT = /^[ \t]*#.*/gm;
 
 /** One folder of configuration. */
 export interface Layer {
   dir: string;
   config: Json;
-  /** The text of its execpolicy files. */
+  /** The text of its execpolicy files, without the lines that are comments. */
   rules: string;
+  /** The folder of the project that it configures, unless it is the user's or the system's. */
+  folder?: string;
   /** False for a project that is not trusted. */
   loaded: boolean;
 }
@@ -33,37 +38,33 @@ export function mapValues(table: unknown, map: (value: unknown, key: string) => 
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-function isRoot(dir: string, marker: string, host: Host): boolean {
-  const path = join(dir, marker);
-  if (!host.realPath(path)) return false;
-  // A sandbox can leave an empty .git folder behind.
-  return marker !== ".git" || (host.read(path) ?? host.read(join(path, "HEAD"))) !== undefined;
+export function codexHome(cwd: string, host: Host): string {
+  return resolve(cwd, host.env("CODEX_HOME") || join(host.home() ?? "", ".codex"));
 }
 
-/** A linked worktree has the trust of its main checkout. */
-function mainCheckout(root: string, host: Host): string {
-  const link = /^gitdir: *(.+)[/\\]worktrees[/\\]/.exec(host.read(join(root, ".git")) ?? "");
-  return link ? dirname(resolve(root, link[1])) : root;
+function isRoot(dir: string, marker: string, host: Host): boolean {
+  return marker === ".git" ? isCheckout(dir, host) : host.realPath(join(dir, marker)) !== undefined;
 }
 
 export function readSettings({ cwd, os, trustProject }: Request, host: Host): Settings {
   const settings: Settings = { layers: [], config: {}, project: [], trusted: false };
-  const add = (dir: string, loaded: boolean, name = "config.toml") => {
+  const add = (layer: Omit<Layer, "config" | "rules">, name = "config.toml") => {
+    const { dir, loaded } = layer;
     const config = parseToml(host.read(join(dir, name)) ?? "");
     if (!config) settings.broken ??= join(dir, name);
     const rules = host.list(join(dir, "rules")).filter((file) => file.endsWith(".rules"))
-      .map((file) => host.read(join(dir, "rules", file)) ?? "").join("\n");
-    settings.layers.push({ dir, config: config ?? {}, rules, loaded });
+      .map((file) => host.read(join(dir, "rules", file)) ?? "").join("\n").replace(COMMENT, "");
+    settings.layers.push({ ...layer, config: config ?? {}, rules });
     if (loaded) settings.config = merge(settings.config, config);
   };
 
   const system = os === "windows"
     ? join(host.env("ProgramData") ?? "C:\\ProgramData", "OpenAI", "Codex")
     : "/etc/codex";
-  const home = resolve(cwd, host.env("CODEX_HOME") || join(host.home() ?? "", ".codex"));
+  const home = codexHome(cwd, host);
   const hasSystem = host.realPath(system) !== undefined;
-  if (hasSystem) add(system, true);
-  add(home, true);
+  if (hasSystem) add({ dir: system, loaded: true });
+  add({ dir: home, loaded: true });
 
   const { project_root_markers = [".git"], projects } = settings.config;
   const markers = strings(project_root_markers);
@@ -75,13 +76,14 @@ export function readSettings({ cwd, os, trustProject }: Request, host: Host): Se
   const trust = new Map(
     Object.entries(obj(projects)).map(([path, entry]) => [fold(path), str(obj(entry).trust_level)]),
   );
+  // A linked worktree has the trust of its main checkout.
   const inherited = trust.get(fold(root)) ?? trust.get(fold(mainCheckout(root, host)));
-  for (const dir of settings.project) {
-    settings.trusted = trustProject || (trust.get(fold(dir)) ?? inherited) === "trusted";
-    const folder = join(dir, ".codex");
-    const real = host.realPath(folder);
-    if (real && real !== host.realPath(home)) add(folder, settings.trusted);
+  for (const folder of settings.project) {
+    settings.trusted = trustProject || (trust.get(fold(folder)) ?? inherited) === "trusted";
+    const dir = join(folder, ".codex");
+    const real = host.realPath(dir);
+    if (real && real !== host.realPath(home)) add({ dir, folder, loaded: settings.trusted });
   }
-  if (hasSystem) add(system, true, "managed_config.toml");
+  if (hasSystem) add({ dir: system, loaded: true }, "managed_config.toml");
   return settings;
 }

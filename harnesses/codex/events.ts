@@ -1,22 +1,25 @@
 // The lines of `codex exec --json`.
-import type { Json, Parser, Report, Request } from "../definition.ts";
-import { failure } from "../shared/failure.ts";
+import type { Host, Json, Parser, Report, Request } from "../definition.ts";
 import { obj, str } from "../shared/json.ts";
-import { Items, usageOf } from "./items.ts";
+import type { RunError } from "../types.ts";
+import { errorOf, RECONNECTING, retryOf } from "./errors.ts";
+import { Items } from "./items.ts";
+import { usageBefore } from "./rollout.ts";
+import { since, usageOf } from "./usage.ts";
 
-const RECONNECTING = /^Reconnecting\.\.\. *(?:(\d+)\/\d+)?(?:[^(]*\(([^]*)\)$)?/;
+const LOOSE_SUBAGENT: RunError = {
+  kind: "incomplete",
+  message: "The model stopped without waiting for its subagent, which codex exec then ends; " +
+    "a run without structured and extraArgs waits for it",
+};
 
-/** The report for a notice that Codex will try again. */
-export function retryOf(notice: string, details?: string, status?: number): Report {
-  const [, attempt, reason] = RECONNECTING.exec(notice) ?? [];
-  const error = failure(details ?? reason ?? notice, status);
-  return { type: "retry", error, attempt: Number(attempt) || undefined };
-}
-
-export function execParser(report: (report: Report) => void, { resume }: Request): Parser {
+export function execParser(report: (report: Report) => void, request: Request, host: Host): Parser {
   const items = new Items(report);
+  const before = usageBefore(request, host);
   /** An error that no `turn.failed` has repeated. */
   let unexplained: string | undefined;
+  /** Whether the model has started a subagent since it last waited for one. */
+  let hasLooseSubagent = false;
   return {
     end: () => unexplained && report({ type: "warning", message: unexplained }),
     stderr: (line) => items.stderr(line),
@@ -29,20 +32,30 @@ export function execParser(report: (report: Report) => void, { resume }: Request
         case "item.started":
         case "item.updated":
         case "item.completed":
+          if (obj(event.item).type === "collab_tool_call") {
+            const { tool } = obj(event.item);
+            hasLooseSubagent = tool === "spawn_agent" || hasLooseSubagent && tool !== "wait";
+          }
           return items.add(event.item, event.type === "item.completed");
-        case "error": {
-          const message = str(event.message) ?? "";
-          if (RECONNECTING.test(message)) return report(retryOf(message));
-          unexplained = message;
+        case "error":
+          if (RECONNECTING.test(str(event.message) ?? "")) return items.retry(retryOf(event));
+          unexplained = str(event.message);
           return;
-        }
         case "turn.completed":
-          // The counts are the whole thread's, and so a turn's own only on the first.
-          if (resume === undefined) report({ type: "usage", usage: usageOf(event.usage) });
-          return report({ type: "done" });
+          if (before) report({ type: "usage", usage: since(before, usageOf(event.usage)) });
+          for (const command of items.running) {
+            report({
+              type: "warning",
+              message: `Codex ended a command that was still running: ${command}`,
+            });
+          }
+          return report({
+            type: "done",
+            error: hasLooseSubagent ? LOOSE_SUBAGENT : items.shortfall,
+          });
         case "turn.failed":
           unexplained = undefined;
-          return report({ type: "done", error: failure(str(obj(event.error).message)) });
+          return report({ type: "done", error: errorOf(str(obj(event.error).message)) });
         default:
           return false;
       }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import type { HarnessDefinition, NativeBinary, Vetting } from "../definition.ts";
+import type { HarnessDefinition, ModeSpec, NativeBinary, Request } from "../definition.ts";
+import { setting } from "../shared/toml.ts";
 import { AppServer } from "./app_server.ts";
 import { execParser } from "./events.ts";
 import { parseModels } from "./models.ts";
@@ -10,12 +11,15 @@ import {
   prepareAppServer,
   prepareExec,
   PROVEN_VERSION,
+  SANDBOXES,
 } from "./prepare.ts";
+import { stdin, vet } from "./prompt.ts";
 import { takesSchema } from "./schema.ts";
-import { setting } from "../shared/toml.ts";
 
-const NETWORK = setting("sandbox_workspace_write.network_access", true);
-const MAX_PROMPT_CHARACTERS = 1_048_576;
+/** The flags that exec and app-server both take, each with a value. */
+const SHARED_FLAG = /^(-c|--config|--enable|--disable)($|=)/;
+/** Codex gives a `SessionEnd` hook three seconds at most. */
+const EXIT_GRACE_MS = 4000;
 
 const PLATFORMS: Readonly<Record<string, readonly [npm: string, triple: string]>> = {
   linux: ["linux", "unknown-linux-musl"],
@@ -35,16 +39,21 @@ function native(packageDir: string, { os, arch }: { os: string; arch: string }):
   };
 }
 
-function vet(prompt: string): Vetting {
-  if (prompt.length <= MAX_PROMPT_CHARACTERS) return {};
-  // Codex counts code points.
-  const length = prompt.replace(/[\u{10000}-\u{10ffff}]/gu, " ").length;
-  if (length <= MAX_PROMPT_CHARACTERS) return {};
-  return {
-    refusal:
-      `takes a prompt of at most ${MAX_PROMPT_CHARACTERS} characters, and this has ${length}; ` +
-      "put the rest in a file for it to read",
-  };
+/** exec's own JSON and its own flags need exec. All else goes better through app-server. */
+function serves({ use, structured, extraArgs = [] }: Request): boolean {
+  if (use !== "oneOff") return true;
+  const isShared = (arg: string, at: number) =>
+    SHARED_FLAG.test(arg) || SHARED_FLAG.test(extraArgs[at - 1] ?? "") && !arg.startsWith("-");
+  return !structured && extraArgs.every(isShared);
+}
+
+function execMode(mode: keyof typeof GUARDS, ...more: string[]): ModeSpec {
+  return { args: [...EXEC, "--sandbox", SANDBOXES[mode], ...GUARDS[mode], ...more], trusted: [] };
+}
+
+function appServerMode(mode: keyof typeof GUARDS): ModeSpec {
+  const sandbox = setting("sandbox_mode", SANDBOXES[mode]);
+  return { args: [...APP_SERVER, ...sandbox, ...GUARDS[mode]], trusted: [] };
 }
 
 export const codex: HarnessDefinition = {
@@ -53,70 +62,52 @@ export const codex: HarnessDefinition = {
   binary: "codex",
   package: "@openai/codex",
   install: "npm install -g @openai/codex",
+  login: 'run "codex login"',
   provenVersion: PROVEN_VERSION,
   native,
   helpers: ["codex-code-mode"],
-  modes: {
-    readOnly: {
-      args: [...EXEC, "--sandbox", "read-only", ...GUARDS.readOnly, "--ignore-rules"],
-      trusted: [],
-    },
-    agent: {
-      args: [...EXEC, "--sandbox", "workspace-write", ...GUARDS.agent, ...NETWORK],
-      trusted: [],
-    },
-  },
+  exitGraceMs: EXIT_GRACE_MS,
+  modes: { readOnly: execMode("readOnly", "--ignore-rules"), agent: execMode("agent") },
   format: ["--json"],
   flags: {
     model: ["--model", "{value}"],
     effort: ["-c", "model_reasoning_effort={json}"],
-    system: ["-c", "developer_instructions={json}"],
+    system: [],
     schema: ["--output-schema", "{file}"],
     // The sandbox reads everywhere, and --add-dir would let it write there.
     addDirs: [],
-    resume: ["resume", "{value}"],
+    // Without --cd, a thread goes on in the folder where it began.
+    resume: ["--cd", "{cwd}", "resume", "{value}"],
     images: ["--image={value}"],
   },
   prepare: prepareExec,
   prompt: ["-"],
-  // A resumed thread keeps the instructions that it began with.
-  stdin: ({ prompt }, { resume, system }) => resume && system ? `${system}\n\n${prompt}` : prompt,
+  stdin,
   vet,
   takesSchema,
   parser: execParser,
   live: {
-    modes: {
-      readOnly: {
-        args: [...APP_SERVER, ...setting("sandbox_mode", "read-only"), ...GUARDS.readOnly],
-        trusted: [],
-      },
-      agent: {
-        args: [
-          ...APP_SERVER,
-          ...setting("sandbox_mode", "workspace-write"),
-          ...GUARDS.agent,
-          ...NETWORK,
-        ],
-        trusted: [],
-      },
-    },
+    modes: { readOnly: appServerMode("readOnly"), agent: appServerMode("agent") },
     flags: { model: [], effort: [], system: [], schema: [], addDirs: [], resume: [], images: [] },
     prepare: prepareAppServer,
-    parser: (report, request) => new AppServer(report, request),
+    serves,
+    parser: (report, request, host) => new AppServer(report, request, host),
   },
   models: { args: ["debug", "models"], parse: parseModels },
-  streamsText: false,
+  streamsText: true,
   readOnlyNetwork: { linux: false },
   limits: [
     "There is no advisor, because no flag takes all of Codex's tools away.",
-    "Read-only mode has a sandboxed shell that reads the whole disk and has no network. The hosted web search stays as the user set it. A command that the sandbox blocks may leave no event.",
+    "Runs go through `codex app-server`. A one-off run takes `codex exec` for `structured`, and for `extraArgs` other than `-c`, `--enable` and `--disable`.",
+    "Under `codex exec`, `system` opens the prompt, text comes as finished messages, and `usage` comes only with a success and leaves subagents out. A command that is still running at the end is ended with a warning, and a subagent that the model did not wait for makes the run `incomplete`.",
+    "Read-only mode has a sandboxed shell that reads the whole disk and has no network. The hosted web search stays as the user set it. A command that the sandbox blocks at once gives a warning and no `tool_call`.",
     "Read-only mode turns off plugins (with their hooks and skills), apps and image generation. An MCP tool runs only if it declares itself read-only, and none does when a `PermissionRequest` hook could approve it.",
-    "An agent writes in the project and the temp folder, but not in `.git`, so it cannot commit. Its MCP tools run only where the user's settings need no approval for them.",
-    "`--sandbox` would discard a permission profile, so a run gets a profile of its own when the user or the project denies a path. Codex's own `resume` then asks for a profile to be chosen.",
-    "An allow rule runs its command outside the sandbox. A read-only conversation prevents that with a profile, which slows each turn, whenever a `.rules` file holds a rule.",
-    "An untrusted project's denied paths hold, and its command rules do not. `trustProject` lasts for one run, and a project's hooks still need Codex's own approval.",
-    "A one-off run gives finished messages only, and no `usage` when it is resumed. Conversations give both.",
-    "`system` is an argument of a one-off run, where other users of the machine can see it. With `resume`, it goes at the start of the prompt.",
+    "An agent writes in the working directory, the temp folder and the git folder, where hooks, configuration and other worktrees and submodules stay read-only. It cannot commit on Windows without the elevated sandbox, or when the repository's path holds `*`, `?` or a square bracket.",
+    "An agent may call the tools of the servers in `mcp_servers`, unless their approval mode says to ask. Those of plugins and apps run only where the user's settings approve them.",
+    "A run gets a permission profile of its own to commit, or when the user or the project denies a path. Codex's own `resume` then asks for a profile to be chosen.",
+    "An allow rule runs its command outside the sandbox. Read-only mode prevents that with a profile, which slows each turn, whenever a `.rules` file holds a rule.",
+    "An untrusted project's denied paths hold. Codex ignores its command rules, so a run is refused when they forbid anything. `trustProject` lasts for one run, and a project's hooks still need Codex's own approval.",
+    "A `$` that would attach a skill gets an invisible U+2060 after it. Ask for a skill in words.",
     "Only a schema in OpenAI's strict subset is passed natively. Others are asked for in the prompt.",
     "A prompt holds at most 1,048,576 characters.",
   ],
