@@ -116,6 +116,17 @@ Deno.test("codex exec: a remark, or a subagent that nobody waited for, is no ans
   assert.equal(outcome(collab("spawn_agent"), collab("wait"), say("Found")), undefined);
 });
 
+Deno.test("codex exec: an agent's edit that a read-only sandbox refuses is a mode error", () => {
+  for (const mode of ["agent", "readOnly"] as const) {
+    const kinds: string[] = [];
+    const report = (report: Report) => report.type === "fatal" && kinds.push(report.error.kind);
+    codex.parser!(report, request({ mode }), hostWith({})).stderr!(
+      "ERROR tools::router: error=patch rejected: writing is blocked by read-only sandbox",
+    );
+    assert.deepEqual(kinds, mode === "agent" ? ["mode"] : []);
+  }
+});
+
 Deno.test("codex app-server: an error's code decides its kind", () => {
   const kinds: [unknown, string, string][] = [
     ["usageLimitExceeded", "Ask your workspace owner", "rate_limit"],
@@ -293,4 +304,30 @@ Deno.test("codex app-server: however subagents and turns interleave, one done co
     assert.equal(of("done").length, 1);
   });
   fc.assert(property, { seed: 177, numRuns: 150 });
+});
+
+Deno.test("codex app-server: an interrupt waits for a turn that is not announced yet", () => {
+  const { parser, end, reply, begin, sent, of } = answering();
+  end();
+  parser.prompt({ prompt: "Next", images: [] });
+  parser.interrupt!();
+  reply({ turn: { id: "2" } });
+  assert.deepEqual([sent().method, of("done").length], ["turn/start", 1]);
+  begin("2");
+  assert.deepEqual(sent().params, { threadId: "t", turnId: "2" });
+  end("t", { status: "interrupted" });
+  assert.equal(of("done").length, 2);
+});
+
+Deno.test("codex app-server: an interrupt ends when every subagent has, and wakes nobody", () => {
+  const { parser, item, end, begin, sent, of } = answering();
+  item(SPAWN);
+  parser.interrupt!();
+  parser.event({ id: sent().id, error: { message: "no active turn to interrupt" } });
+  end();
+  begin("c", "child");
+  assert.deepEqual([sent().params, of("done")], [{ threadId: "child", turnId: "c" }, []]);
+  end("child");
+  assert.deepEqual([sent().method, of("done").length, of("fatal")], ["turn/interrupt", 1, []]);
+  assert.deepEqual(of("background").at(-1).tasks, []);
 });

@@ -269,6 +269,21 @@ posixTest("codex: hiding RUST_LOG from commands keeps the user's own exclusions"
   assert.deepEqual(policy(listed), { exclude: ["AWS_*", "RUST_LOG"] });
 });
 
+posixTest("codex: a warm process depends on rules and instructions, not on bookkeeping", () => {
+  const seen = (files: Files) =>
+    JSON.stringify(codex.live!.dependsOn!(request(), hostWith({ ...REPO, ...files })));
+  const changes = [
+    { [RULES]: FORBID },
+    { [USER]: "limit = 9007199254740993" },
+    { "/home/u/.codex/hooks.json": "{}" },
+    { "/home/u/.codex/AGENTS.md": "Mine" },
+    { "/repo/AGENTS.md": "Ours" },
+    { [PROJECT]: "", [USER]: TRUSTED },
+  ];
+  for (const change of changes) assert.notEqual(seen(change), seen({}), JSON.stringify(change));
+  assert.equal(seen({ [USER]: `notice.seen = true\n${TRUSTED}` }), seen({}));
+});
+
 posixTest("codex: what it would get wrong without a word is refused", () => {
   assert.match(prepare({}, { resume: "my-thread" }).refusal!, /UUID/);
   assert.match(prepare({}, { images: ["/a,b.png"] }).refusal!, /comma/);

@@ -2,7 +2,7 @@
 import type { Host, Json, LiveParser, Message, Report, Request } from "../definition.ts";
 import { JsonRpc } from "../protocols/json_rpc.ts";
 import { obj, objects, str } from "../shared/json.ts";
-import type { RunError } from "../types.ts";
+import { wrongSandbox } from "./errors.ts";
 import { hooksDir } from "./git.ts";
 import { profileName } from "./permissions.ts";
 import { Thread } from "./thread.ts";
@@ -25,16 +25,6 @@ const UNWANTED = [
 
 /** Advice that Codex gives at every start, about something that works as it is. */
 const HARMLESS = /will use the bundled bubblewrap/;
-
-/** The error for a thread whose sandbox is not the mode's. */
-function breach({ mode, os }: Request, sandbox: string | undefined): RunError | undefined {
-  if ((mode === "readOnly") === (sandbox === "readOnly")) return;
-  const remedy = mode === "agent" && os === "windows"
-    ? '; run "codex" once to set up its Windows sandbox'
-    : "";
-  const message = `Codex opened the thread with the sandbox ${sandbox}, not this mode's${remedy}`;
-  return { kind: "mode", message };
-}
 
 export class AppServer implements LiveParser {
   readonly #report: (report: Report) => void;
@@ -74,8 +64,19 @@ export class AppServer implements LiveParser {
     this.#thread?.prompt(message);
   }
 
+  interrupt(): void {
+    this.#thread?.interrupt();
+  }
+
+  reset(): void {
+    this.#rpc.call("thread/unsubscribe", { threadId: this.#thread?.id });
+    this.#thread = undefined;
+    this.#starting.clear();
+    this.#open();
+  }
+
   discard(done: () => void): void {
-    if (this.#request.resume !== undefined) return done();
+    if (this.#request.resume !== undefined || this.#request.ephemeral) return done();
     this.#rpc.call("thread/delete", { threadId: this.#thread?.id }, done, done);
   }
 
@@ -107,12 +108,12 @@ export class AppServer implements LiveParser {
   }
 
   #open(): void {
-    const { resume, model, system } = this.#request;
+    const { resume, model, system, ephemeral } = this.#request;
     const thread = { model, developerInstructions: system, approvalPolicy: "never" };
     if (resume !== undefined) return this.#resume({ ...thread, threadId: resume });
     // Given a `cwd`, Codex would save the project as trusted. It is the process's own already.
     // Raw events give a request's usage before its tool calls have ended.
-    const params = { ...thread, experimentalRawEvents: true };
+    const params = { ...thread, ephemeral, experimentalRawEvents: true };
     this.#rpc.call("thread/start", params, (result) => this.#opened(result));
   }
 
@@ -131,8 +132,10 @@ export class AppServer implements LiveParser {
 
   #opened({ thread, sandbox }: Json): void {
     const request = this.#request;
-    const error = breach(request, str(obj(sandbox).type));
-    if (error) return this.#report({ type: "fatal", error });
+    const kind = str(obj(sandbox).type);
+    if ((request.mode === "readOnly") !== (kind === "readOnly")) {
+      return this.#report({ type: "fatal", error: wrongSandbox(request, kind) });
+    }
     const id = str(obj(thread).id);
     const report = (report: Report) => this.#pass(report);
     this.#thread = new Thread(id, { report, rpc: this.#rpc, request });

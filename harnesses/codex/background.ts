@@ -31,6 +31,11 @@ export class Background {
     return this.#unreadFor > 0;
   }
 
+  /** Each thread that is in a turn, with that turn's id, or `null` before it is announced. */
+  get turns(): [thread: unknown, turn: unknown][] {
+    return [...this.#turns].filter(([, turn]) => turn !== undefined);
+  }
+
   turnOf(thread: unknown): unknown {
     return this.#turns.get(thread);
   }

@@ -1,4 +1,4 @@
-import type { Json, Report } from "../definition.ts";
+import type { Json, Report, Request } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
 import { num, obj, str } from "../shared/json.ts";
 import type { RunError } from "../types.ts";
@@ -23,4 +23,13 @@ export function retryOf(notice: Json): Extract<Report, { type: "retry" }> {
   const [, attempt, reason] = RECONNECTING.exec(message) ?? [];
   const error = errorOf(str(notice.additionalDetails) ?? reason ?? message, notice.codexErrorInfo);
   return { type: "retry", error, attempt: Number(attempt) || undefined };
+}
+
+/** On Windows, Codex gives an agent the read-only sandbox until its own has been set up. */
+export function wrongSandbox({ mode, os }: Request, sandbox: string | undefined): RunError {
+  const remedy = mode === "agent" && os === "windows"
+    ? '; run "codex" once to set up its Windows sandbox'
+    : "";
+  const message = `Codex opened the thread with the sandbox ${sandbox}, not this mode's${remedy}`;
+  return { kind: "mode", message };
 }

@@ -2,10 +2,13 @@
 import type { Host, Json, Parser, Report, Request } from "../definition.ts";
 import { obj, str } from "../shared/json.ts";
 import type { RunError } from "../types.ts";
-import { errorOf, RECONNECTING, retryOf } from "./errors.ts";
+import { errorOf, RECONNECTING, retryOf, wrongSandbox } from "./errors.ts";
 import { Items } from "./items.ts";
 import { usageBefore } from "./rollout.ts";
 import { since, usageOf } from "./usage.ts";
+
+/** exec does not say which sandbox it chose until that refuses an edit. */
+const READ_ONLY = /patch rejected: writing is blocked by read-only sandbox/;
 
 const LOOSE_SUBAGENT: RunError = {
   kind: "incomplete",
@@ -22,7 +25,11 @@ export function execParser(report: (report: Report) => void, request: Request, h
   let hasLooseSubagent = false;
   return {
     end: () => unexplained && report({ type: "warning", message: unexplained }),
-    stderr: (line) => items.stderr(line),
+    stderr(line: string): void {
+      items.stderr(line);
+      if (request.mode !== "agent" || !READ_ONLY.test(line)) return;
+      report({ type: "fatal", error: wrongSandbox(request, "readOnly") });
+    },
     event(event: Json): false | void {
       switch (event.type) {
         case "thread.started":

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { HarnessDefinition, ModeSpec, NativeBinary, Request } from "../definition.ts";
 import { setting } from "../shared/toml.ts";
 import { AppServer } from "./app_server.ts";
+import { dependsOn } from "./depends.ts";
 import { execParser } from "./events.ts";
 import { parseModels } from "./models.ts";
 import {
@@ -79,6 +80,7 @@ export const codex: HarnessDefinition = {
     // Without --cd, a thread goes on in the folder where it began.
     resume: ["--cd", "{cwd}", "resume", "{value}"],
     images: ["--image={value}"],
+    ephemeral: ["--ephemeral"],
   },
   prepare: prepareExec,
   prompt: ["-"],
@@ -88,9 +90,19 @@ export const codex: HarnessDefinition = {
   parser: execParser,
   live: {
     modes: { readOnly: appServerMode("readOnly"), agent: appServerMode("agent") },
-    flags: { model: [], effort: [], system: [], schema: [], addDirs: [], resume: [], images: [] },
+    flags: {
+      model: [],
+      effort: [],
+      system: [],
+      schema: [],
+      addDirs: [],
+      resume: [],
+      images: [],
+      ephemeral: [],
+    },
     prepare: prepareAppServer,
     serves,
+    dependsOn,
     parser: (report, request, host) => new AppServer(report, request, host),
   },
   models: { args: ["debug", "models"], parse: parseModels },

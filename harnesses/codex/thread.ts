@@ -19,10 +19,13 @@ export interface ThreadContext {
 /**
  * `waiting`: the model has stopped, and its subagents have not. `waking`: we have asked for a turn
  * in which it reads their results. `own`: Codex began this turn by itself, as it does for a goal.
+ * `stopping`: we have asked every turn to stop.
  */
-type Phase = "idle" | "answering" | "waiting" | "waking" | "own";
+type Phase = "idle" | "answering" | "waiting" | "waking" | "own" | "stopping";
 
 type Notification = [method: string, params: Json];
+
+const INTERRUPTED: RunError = { kind: "incomplete", message: "The turn was interrupted" };
 
 function hookError(run: Json): RunError | undefined {
   const stops = run.status === "blocked" || run.status === "stopped";
@@ -42,6 +45,8 @@ export class Thread {
   #ourTurn: unknown;
   /** Notifications that came ahead of that call's reply, which alone says whose they are. */
   #early: Notification[] | undefined;
+  /** Whether we have asked for a turn that has not been announced. */
+  #expectsTurn = false;
   #blocked: RunError | undefined;
   /** How many requests have ended since the turn's last message, if it has one. */
   #requestsSinceMessage: number | undefined;
@@ -56,6 +61,14 @@ export class Thread {
     const attached = images.map(({ path }) => ({ type: "localImage", path }));
     const input = [...attached, { type: "text", text: prompt }];
     this.#start(input, (error) => this.#context.report({ type: "fatal", error }));
+  }
+
+  interrupt(): void {
+    this.#phase = "stopping";
+    for (const [thread, turn] of this.#background.turns) {
+      if (turn !== null) this.#stop(thread, turn);
+    }
+    this.#finishStopping();
   }
 
   stderr(line: string): void {
@@ -74,9 +87,12 @@ export class Thread {
         return this.#usage(threadId, params);
       case "turn/started":
         this.#background.turnStarted(threadId, obj(params.turn).id);
+        if (obj(params.turn).id === this.#ourTurn) this.#expectsTurn = false;
+        if (this.#phase === "stopping") return this.#stop(threadId, obj(params.turn).id);
         return isMain ? this.#turnStarted(obj(params.turn)) : false;
       case "turn/completed":
         this.#background.turnEnded(threadId, obj(params.turn));
+        if (this.#phase === "stopping") return this.#finishStopping();
         return isMain ? this.#turnEnded(obj(params.turn)) : this.#subagentEnded();
       case "item/started":
       case "item/completed":
@@ -91,16 +107,21 @@ export class Thread {
     const { rpc, report, request: { effort, schema } } = this.#context;
     const params = { threadId: this.id, input, effort, outputSchema: schema };
     this.#early = [];
+    this.#expectsTurn = true;
     rpc.call("turn/start", params, ({ turn }) => {
       this.#ourTurn = obj(turn).id;
-      if (this.#phase === "own" && this.#background.turnOf(this.id) === this.#ourTurn) {
+      // Input that is sent during a turn joins it.
+      this.#expectsTurn = this.#background.turnOf(this.id) !== this.#ourTurn;
+      if (this.#phase === "own" && !this.#expectsTurn) {
         report({ type: "prompted" });
         this.#beginAnswer();
       }
       this.#catchUp();
     }, ({ message }) => {
+      this.#expectsTurn = false;
       this.#catchUp();
-      failed(errorOf(str(message)));
+      if (this.#phase === "stopping") this.#finishStopping();
+      else failed(errorOf(str(message)));
     });
   }
 
@@ -132,9 +153,7 @@ export class Thread {
   }
 
   #turnEnded({ status, error }: Json): void {
-    if (status === "interrupted") {
-      return this.#finish({ kind: "incomplete", message: "The turn was interrupted" });
-    }
+    if (status === "interrupted") return this.#finish(INTERRUPTED);
     if (status !== "completed") {
       return this.#finish(errorOf(str(obj(error).message), obj(error).codexErrorInfo));
     }
@@ -160,6 +179,15 @@ export class Thread {
       // Codex can be set to wake the model itself, and then takes no turn without input.
       if (this.#phase === "waking") this.#finish(error);
     });
+  }
+
+  /** Codex can only stop a turn that it has announced, and fails for one that has just ended. */
+  #stop(threadId: unknown, turnId: unknown): void {
+    this.#context.rpc.call("turn/interrupt", { threadId, turnId }, undefined, () => {});
+  }
+
+  #finishStopping(): void {
+    if (!this.#expectsTurn && this.#background.turns.length === 0) this.#finish(INTERRUPTED);
   }
 
   #finish(error: RunError | undefined): void {
