@@ -32,6 +32,21 @@ export async function endSleeper(seconds: string): Promise<void> {
   for (const { pid } of await sleepers(seconds)) process.kill(pid, "SIGKILL");
 }
 
+/** Ends what still runs with a sandbox's `home` as its own, where there is a `ps` to show that. */
+export async function endResidents(home: string): Promise<void> {
+  const withEnvironment = process.platform === "darwin" ? "-E" : "e";
+  const listing = promisify(execFile)("ps", [...PS, withEnvironment], PS_OPTIONS);
+  const { stdout } = await listing.catch(() => ({ stdout: "" }));
+  for (const { pid, args } of rowsOf(stdout)) {
+    if (!`${args} `.includes(` HOME=${home} `)) continue;
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch {
+      // It has ended by itself.
+    }
+  }
+}
+
 /**
  * The command lines of this process's descendants, or none where there is no `ps`. It blocks, so
  * that the scripted model cannot let a CLI finish in the meantime.

@@ -8,6 +8,7 @@ import type { Environment } from "../harnesses/types.ts";
 import { makeTempDir, removeDir, writeFiles } from "./files.ts";
 import { type ModelOptions, type ScriptedModel, startModel } from "./model.ts";
 import { writeMcpServer, writeNetworkProbe } from "./probes.ts";
+import { endResidents } from "./processes.ts";
 import { CANARIES, type Place, plant, SUBFOLDER, type Twist } from "./project.ts";
 
 export { writeFiles };
@@ -84,6 +85,7 @@ export async function openSandbox(rig?: Rig, options: SandboxOptions = {}): Prom
   const root = makeTempDir();
   const close = async () => {
     await model[Symbol.asyncDispose]();
+    if (rig?.leavesService) await endResidents(join(root, "home"));
     await removeDir(root);
   };
   try {

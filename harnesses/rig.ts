@@ -130,6 +130,8 @@ export interface Rig {
   noUsage?: boolean;
   /** Whether the CLI asks for the rest of a dropped answer, and not for all of it again. */
   continuesAnswers?: boolean;
+  /** Whether the CLI starts a shared service, which must be ended before its home is removed. */
+  leavesService?: boolean;
   /** Prompts that this CLI cannot be made to take as text, and that are therefore refused. */
   refuses?(prompt: string, mode: Mode): boolean;
   /** Turns our arguments into those of the plain command, which gets the bare prompt on stdin. */

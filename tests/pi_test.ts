@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pi } from "../harnesses/pi/mod.ts";
+import { obj } from "../harnesses/shared/json.ts";
 import {
   HOME,
   hostWith,
@@ -80,7 +81,7 @@ Deno.test("pi: a restricted run keeps its session out of the project", () => {
     };
     const savedIn = (dir: string) => ({ [join(dir, `time_${SESSION}.jsonl`)]: "" });
     assert.equal(args({ mode: "advisor", trustProject: true }), `--session-dir ${SESSIONS}`);
-    assert.equal(args({}), `--session-dir ${join(PROJECT, "logs")}`);
+    assert.equal(args({}), "");
     const resumed = `--session-dir ${SESSIONS} --session ${SESSION}`;
     assert.equal(args({ resume: SESSION }, savedIn(SESSIONS)), resumed);
     const inProject = savedIn(join(PROJECT, "logs"));
@@ -185,4 +186,45 @@ Deno.test("pi: a turn that an extension began is told apart from the prompt's", 
     for (const event of events) parser.event(event);
     assert.deepEqual(heard, expected);
   }
+});
+
+Deno.test("pi: a stop waits for the prompt to be accepted, and ends the turn once", () => {
+  const { parser, feed, of } = listen(pi.live!);
+  const sent = () => of("send").map(({ value }) => obj(value));
+  const respond = () => {
+    const { id, type } = sent().at(-1)!;
+    feed({ id, type: "response", command: type, success: true });
+  };
+  parser.prompt({ prompt: "Question", images: [] });
+  parser.interrupt!();
+  assert.equal(sent().length, 1);
+  respond();
+  respond();
+  feed(START, begins("user"), begins("assistant"), piMessage("Just in time"), SETTLED);
+  assert.deepEqual(of("done"), []);
+  respond();
+  assert.deepEqual(sent().map(({ type }) => type), ["prompt", "clear_queue", "abort"]);
+  assert.deepEqual([of("done").length, of("unprompted").length], [1, 0]);
+});
+
+Deno.test("pi: a process whose extension keeps its session is not ready for another call", () => {
+  const { parser, feed, of } = listen(pi.live!);
+  parser.reset!();
+  feed({ type: "response", command: "new_session", success: true, data: { cancelled: true } });
+  assert.match(of("fatal")[0].error.message, /refused to begin a new session/);
+  assert.equal(of("send").length, 1);
+});
+
+Deno.test("pi: a process depends on its extensions and instructions, and not on its login", () => {
+  const state = (files: Record<string, string>) => {
+    const settings = { [join(USER, "settings.json")]: { extensions: ["~/gate.js"] } };
+    return pi.live!.dependsOn!(request({ mode: "readOnly" }), hostWith({ ...settings, ...files }));
+  };
+  const read = [
+    join(USER, "extensions/deny/index.ts"),
+    join(HOME, "gate.js"),
+    join(PROJECT, "AGENTS.md"),
+  ];
+  for (const path of read) assert.notDeepEqual(state({ [path]: "New" }), state({ [path]: "Old" }));
+  assert.deepEqual(state({ [join(USER, "auth.json")]: "Refreshed" }), state({}));
 });

@@ -1,4 +1,4 @@
-import type { Host, Json, Report, Request } from "../definition.ts";
+import type { BackgroundTask, Host, Json, Report, Request } from "../definition.ts";
 import type { PiParser } from "../protocols/pi_events.ts";
 import { obj, str } from "../shared/json.ts";
 import { Journal, waitsForCommands } from "./extension.ts";
@@ -44,10 +44,20 @@ export class Background {
       obj(event.message).stopReason === "stop";
     if (endsRun(event)) jobs.clear();
     else if (!held && !awaiting) return false;
-    const tasks = awaiting || jobs.holding ? jobs.awaited : [...jobs.detached];
+    this.#list(awaiting || jobs.holding ? jobs.awaited : [...jobs.detached]);
+    return true;
+  }
+
+  /** After an abort, nothing wakes the model, and the stopped turn's notes are of no use. */
+  stopped(): void {
+    this.#journal.news();
+    this.#jobs.clear();
+    this.#list([]);
+  }
+
+  #list(tasks: readonly BackgroundTask[]): void {
     if (this.#listed || tasks.length > 0) this.#report({ type: "background", tasks });
     this.#listed = tasks.length > 0;
-    return true;
   }
 
   #readNotes(): void {

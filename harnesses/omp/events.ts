@@ -6,6 +6,7 @@ import { RpcParser } from "../protocols/pi_rpc.ts";
 import { failure } from "../shared/failure.ts";
 import { num, obj, str } from "../shared/json.ts";
 import { Background, endsRun } from "./background.ts";
+import { CANCEL_COMMAND } from "./extension.ts";
 import { CHUNKED_PROTOCOL, Frames } from "./frames.ts";
 import { restate, yields } from "./prepare.ts";
 
@@ -62,6 +63,10 @@ export class OmpParser extends PiParser {
 }
 
 export class OmpRpcParser extends RpcParser {
+  protected override readonly stoppers: readonly Json[] = [
+    { type: "abort_and_restore_queue" },
+    { type: "prompt", message: `/${CANCEL_COMMAND}` },
+  ];
   readonly #background: Background;
   readonly #frames = new Frames();
   /** What the first prompt must add, until it has. */
@@ -88,7 +93,6 @@ export class OmpRpcParser extends RpcParser {
   override event(event: Json): false | void {
     if (event.type === "ready") this.#negotiate(event.supportedProtocolVersions);
     if (CHATTER.has(event.type)) return this.report({ type: "keepalive" });
-    if (obj(event.data).agentInvoked === false) return this.swallowed();
     switch (event.type) {
       case "rpc_chunk": {
         const frame = this.#frames.add(event);
@@ -99,7 +103,9 @@ export class OmpRpcParser extends RpcParser {
         return this.report({ type: "fatal", error: { kind: "incomplete", message } });
       }
       case "prompt_result":
-        return this.#result(event);
+        return Number(event.id ?? this.prompts) === this.prompts
+          ? this.#result(event)
+          : super.event(event);
       case "session_settled":
         return this.queued ? undefined : this.settle();
     }
@@ -111,14 +117,18 @@ export class OmpRpcParser extends RpcParser {
     return known;
   }
 
+  protected override stopped(): void {
+    this.#background.stopped();
+  }
+
   #negotiate(versions: unknown): void {
     if (!Array.isArray(versions) || !versions.includes(CHUNKED_PROTOCOL)) return;
     this.send({ type: "negotiate_protocol", protocolVersion: CHUNKED_PROTOCOL });
   }
 
-  #result({ id = this.prompts, status, error, agentInvoked, sessionSettled }: Json): void {
+  #result({ status, error, agentInvoked, sessionSettled }: Json): void {
     // A turn that awaits background work has ended before its result comes.
-    if (Number(id) !== this.prompts || !this.queued && this.turn !== "ours") return;
+    if (!this.queued && this.turn !== "ours") return;
     this.takeUp();
     const { message, httpStatus } = obj(error);
     if (status === "error") this.settle(failure(str(message), num(httpStatus)));

@@ -1,10 +1,13 @@
-// OMP's events leave out some of what a result must tell. A private extension notes it in a file.
+// OMP's events leave out some of what a result must tell. A private extension notes it in a file,
+// since a line of its own on stdout could land in the middle of one of OMP's.
 import { join } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
 import { NO_IMAGES } from "../protocols/pi_events.ts";
 import { obj, parseJson } from "../shared/json.ts";
 
 export const EXTENSION_FILE = "extension.mjs";
+/** Cancels the jobs that began since the last prompt, which an abort leaves running. */
+export const CANCEL_COMMAND = "harnesses-cancel-jobs";
 const JOURNAL_FILE = "journal.jsonl";
 
 /** OMP gives a handler 30 s. */
@@ -20,6 +23,7 @@ export function extension(request: Request, live: boolean): string {
 const journal = ${JSON.stringify(join(request.dir, JOURNAL_FILE))};
 const note = (entry) => appendFileSync(journal, JSON.stringify(entry) + "\\n");
 const isSubagent = (context) => context.agent?.kind === "sub";
+const running = (context) => context.getAsyncJobSnapshot?.()?.running ?? [];
 const sees = (model) => model.input.includes("image");
 
 async function missingServers() {
@@ -30,6 +34,19 @@ async function missingServers() {
 
 export default function (omp) {
   let missing = [];
+  let promptedAt = Infinity;
+
+  omp.on("input", ({ text }) => {
+    if (text !== "/${CANCEL_COMMAND}") promptedAt = Date.now();
+  });
+
+  omp.registerCommand("${CANCEL_COMMAND}", {
+    async handler(_, context) {
+      for (const { id, startTime } of running(context)) {
+        if (startTime >= promptedAt) context.cancelAsyncJob(id);
+      }
+    },
+  });
 
   omp.on("session_start", (_, context) => {
     // A one-off run says this itself.
@@ -53,10 +70,9 @@ export default function (omp) {
 
   omp.on("session_stop", async ({ signal, last_assistant_message: last }, context) => {
     if (!${waitsForCommands(request)} || last?.stopReason === "error") return;
-    const running = () => context.getAsyncJobSnapshot?.()?.running ?? [];
     const deadline = Date.now() + ${WAIT_MS};
-    while (running().length > 0 && Date.now() < deadline && !signal?.aborted) await Bun.sleep(50);
-    for (const { label } of running()) {
+    while (running(context).length > 0 && Date.now() < deadline && !signal?.aborted) await Bun.sleep(50);
+    for (const { label } of running(context)) {
       note({ warning: \`A background command was still running after ${
     WAIT_MS / 1000
   } s: \${label}\` });
@@ -79,7 +95,12 @@ export class Journal {
 
   /** The entries that are new since the last call. */
   news(): Json[] {
-    const text = this.#host.read(join(this.#request.dir, JOURNAL_FILE)) ?? "";
+    let text: string;
+    try {
+      text = this.#host.read(join(this.#request.dir, JOURNAL_FILE)) ?? "";
+    } catch (error) {
+      return [{ warning: `Subagents' usage and some warnings may be missing: ${error}` }];
+    }
     const lines = text.slice(this.#offset, text.lastIndexOf("\n") + 1);
     this.#offset += lines.length;
     return lines.split("\n").slice(0, -1).map((line) => obj(parseJson(line)));

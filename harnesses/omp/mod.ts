@@ -13,7 +13,7 @@ import { isObject } from "../shared/json.ts";
 import { OmpParser, OmpRpcParser } from "./events.ts";
 import { extension, EXTENSION_FILE } from "./extension.ts";
 import { parseModels } from "./models.ts";
-import { prepare, restate, vet, yields } from "./prepare.ts";
+import { dependsOn, prepare, restate, vet, yields } from "./prepare.ts";
 
 function modes(first: Template, settings: Json = {}): Dialect["modes"] {
   return {
@@ -34,6 +34,7 @@ const flags: Flags = {
   addDirs: ["--add-dir={value}"],
   // Without --cwd, OMP would move to the session's own project and work there.
   resume: ["--resume={value}", "--cwd={cwd}"],
+  ephemeral: ["--no-session"],
   images: ["@{value}"],
 };
 
@@ -78,6 +79,7 @@ export const omp: HarnessDefinition = {
     // The RPC mode refuses the schema flag.
     flags: { ...flags, schema: [] },
     prepare: (request, host) => prepareWithExtension(request, host, true),
+    dependsOn,
     parser: (report, request, host) => new OmpRpcParser(report, request, host),
   },
   streamsText: true,

@@ -3,7 +3,21 @@ import type { Host, Preparation, Request, Vetting } from "../definition.ts";
 import { shieldMentions } from "../shared/mentions.ts";
 import { resumeRefusal, shieldCommand } from "../protocols/pi_input.ts";
 import { agentDir, mentionDirs } from "../shared/paths.ts";
-import { findAppended } from "../protocols/pi_context.ts";
+import { CONTEXT_FILES, findAppended, startFiles } from "../protocols/pi_context.ts";
+
+/** What OMP reads from a configuration folder as it starts. */
+const ENTRIES = [
+  ...[
+    "config.yml",
+    "config.yaml",
+    "settings.json",
+    "models.yml",
+    "mcp.json",
+    "extensions",
+    "hooks",
+  ],
+  ...["tools", "rules", "agents", "AGENTS.md", "RULES.md", "SYSTEM.md", "APPEND_SYSTEM.md"],
+];
 
 /** Unlike other commands, a skill is run from anywhere in a prompt. */
 const shieldSkills = (text: string) => text.replace(/(?<!\S)\/skill:(?=\S)/g, "\u200b$&");
@@ -54,4 +68,11 @@ export function prepare(request: Request, host: Host, enforced: boolean): Prepar
   const path = findAppended([join(request.cwd, ".omp"), userDir(request, host)], host);
   const system = [path && host.read(path), instruction].filter(Boolean).join("\n\n");
   return { refusal, warnings, system };
+}
+
+/** Of the many other tools' folders that OMP also reads, this has only the instructions. */
+export function dependsOn(request: Request, host: Host): unknown {
+  const user = userDir(request, host);
+  const dirs = [join(request.cwd, ".omp"), user];
+  return startFiles(request, host, { userDir: user, dirs, names: CONTEXT_FILES, entries: ENTRIES });
 }

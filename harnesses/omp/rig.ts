@@ -93,6 +93,7 @@ export const rig: Rig = {
     mcp: (path) => ({ name: "mcp__probe_touch", input: { path } }),
     answer: (data) => ({ name: "yield", input: { data } }),
   },
+  leavesService: true,
   continuesAnswers: true,
   aside: ({ raw, tools }) =>
     tools.length === 0 ? ASIDES.find(([phrase]) => raw.includes(phrase))?.[1] : undefined,

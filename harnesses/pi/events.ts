@@ -3,7 +3,8 @@ import type { Host, Json, Report, Request } from "../definition.ts";
 import { PiParser, type Variant } from "../protocols/pi_events.ts";
 import { swallowedError } from "../protocols/pi_message.ts";
 import { RpcParser } from "../protocols/pi_rpc.ts";
-import { startsElsewhere } from "./sessions.ts";
+import { obj } from "../shared/json.ts";
+import { leavesSeed } from "./sessions.ts";
 
 /** Failures of calls that were never started, and of Pi's own tools on versions that time none. */
 const NOT_REFUSED =
@@ -48,16 +49,21 @@ export class PiRpcParser extends RpcParser {
 
   constructor(report: (report: Report) => void, request: Request, host: Host) {
     super(report, request, variant);
-    this.#seeded = !request.resume && startsElsewhere(request, host);
+    this.#seeded = leavesSeed(request, host);
   }
 
   override start(): void {
-    if (this.#seeded) this.send({ type: "new_session" });
+    if (this.#seeded) this.reset();
     else super.start();
   }
 
+  reset(): void {
+    this.send({ type: "new_session" });
+  }
+
   override event(event: Json): false | void {
-    if (event.command === "new_session" && event.success === true) return super.start();
-    return super.event(event);
+    if (event.command !== "new_session" || event.success !== true) return super.event(event);
+    if (obj(event.data).cancelled) this.fail("An extension refused to begin a new session");
+    else super.start();
   }
 }

@@ -3,13 +3,13 @@ import { FLAGS } from "../protocols/pi_flags.ts";
 import { shieldCommand, trimmedStdin, vetTrimmed } from "../protocols/pi_input.ts";
 import { parseModelTable } from "../protocols/pi_models.ts";
 import { PiRpcParser, PrintParser } from "./events.ts";
-import { prepare } from "./prepare.ts";
-import { startsElsewhere } from "./sessions.ts";
+import { dependsOn, prepare } from "./prepare.ts";
+import { leavesSeed } from "./sessions.ts";
 
 const READ_TOOLS = ["read", "grep", "find", "ls"];
 
-/** `prepare` names the session, since some runs need its file in place of its id. */
-const flags: Flags = { ...FLAGS, resume: [] };
+/** `prepare` chooses the session, since some runs need a file in place of the usual flag. */
+const flags: Flags = { ...FLAGS, resume: [], ephemeral: [] };
 
 function modes(first: Template, minVersion: string): Dialect["modes"] {
   const trusted = ["--approve"];
@@ -51,9 +51,8 @@ export const pi: HarnessDefinition = {
     format: ["--mode", "rpc"],
     flags,
     prepare: (request, host) => prepare(request, host, true),
-    // Only this protocol can leave the private session that leads Pi to the project.
-    serves: (request, host) =>
-      request.use !== "oneOff" || !request.resume && startsElsewhere(request, host),
+    serves: (request, host) => request.use !== "oneOff" || leavesSeed(request, host),
+    dependsOn,
     vet: shieldCommand,
     parser: (report, request, host) => new PiRpcParser(report, request, host),
   },

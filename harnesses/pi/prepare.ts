@@ -1,11 +1,22 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { CONTEXT_FILES, systemAdditions } from "../protocols/pi_context.ts";
+import { contentsOf, CONTEXT_FILES, startFiles, systemAdditions } from "../protocols/pi_context.ts";
 import { resumeRefusal } from "../protocols/pi_input.ts";
-import { obj } from "../shared/json.ts";
+import { obj, strings } from "../shared/json.ts";
 import { EXTENSION, EXTENSION_FILE, needsExtension } from "./extension.ts";
 import { placeSession, sessionTools } from "./sessions.ts";
-import { configDirs, defaultTools, readJson, userDirOf } from "./settings.ts";
+import { configDirs, defaultTools, readJson, userDirOf, withHome } from "./settings.ts";
+
+const INSTRUCTIONS = ["AGENTS.override.md", ...CONTEXT_FILES];
+/** What Pi reads from a configuration folder as a session starts. */
+const ENTRIES = [
+  "settings.json",
+  "models.json",
+  "mcp.json",
+  "extensions",
+  "SYSTEM.md",
+  "APPEND_SYSTEM.md",
+];
 
 /** A resumed session keeps the tools of its last turn, which may have been an advisor's. */
 function lostTools(request: Request, dirs: readonly string[], host: Host): string[] {
@@ -30,8 +41,7 @@ export function prepare(request: Request, host: Host, live = false): Preparation
   if (refusal) return { refusal };
 
   const userDir = userDirOf(request, host);
-  const names = ["AGENTS.override.md", ...CONTEXT_FILES];
-  const additions = systemAdditions(request, host, { userDir, dirs, names });
+  const additions = systemAdditions(request, host, { userDir, dirs, names: INSTRUCTIONS });
   const lost = lostTools(request, dirs, host);
   const extended = live || needsExtension(request, dirs, host);
   return {
@@ -47,4 +57,17 @@ export function prepare(request: Request, host: Host, live = false): Preparation
     ],
     files: { ...session.files, ...extended ? { [EXTENSION_FILE]: EXTENSION } : {} },
   };
+}
+
+export function dependsOn(request: Request, host: Host): unknown {
+  const dirs = configDirs(request, host);
+  const userDir = userDirOf(request, host);
+  const named = dirs.flatMap((dir) =>
+    strings(readJson(dir, "settings.json", host).extensions)
+      .map((path) => contentsOf(resolve(dir, withHome(path, host)), host))
+  );
+  return [
+    startFiles(request, host, { userDir, dirs, names: INSTRUCTIONS, entries: ENTRIES }),
+    named,
+  ];
 }

@@ -43,3 +43,8 @@ export function defaultTools(dirs: readonly string[], host: Host): string[] {
   }
   return [...tools].filter((name) => /^[\w-]+$/.test(name));
 }
+
+/** A path from a setting, with its `~` expanded. */
+export function withHome(path: string, host: Host): string {
+  return path.replace(/^~(?=$|[/\\])/, () => host.home() ?? "~");
+}

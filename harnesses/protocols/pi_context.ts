@@ -23,6 +23,10 @@ export interface ContextRules {
   names: readonly string[];
 }
 
+function contextDirs({ cwd }: Request, userDir: string, host: Host): string[] {
+  return [userDir, ...ancestors(host.realPath(cwd) ?? cwd).reverse()];
+}
+
 /**
  * The CLI follows any link, and can only be told to load no file at all. So where a restricted run
  * must leave one out, this gives it the others as text.
@@ -35,8 +39,7 @@ function withoutStrays(
   if (request.mode === "agent") return {};
   const root = projectRoot(request.cwd, host);
   const main = mainCheckout(root, host);
-  const dirs = [userDir, ...ancestors(host.realPath(request.cwd) ?? request.cwd).reverse()];
-  const files = dirs.map((dir) => {
+  const files = contextDirs(request, userDir, host).map((dir) => {
     // A worktree may lie inside its main checkout, whose files are no more the user's than its own.
     const owner = dir === userDir ? undefined : [root, main].find((top) => isInside(top, dir));
     const paths = names.map((name) => join(dir, name));
@@ -80,4 +83,30 @@ export function systemAdditions(request: Request, host: Host, rules: ContextRule
     system,
     warnings,
   };
+}
+
+/** How deep to look in a folder of extensions or rules. */
+const MAX_DEPTH = 2;
+
+/** A file's text, or a folder's files by name. */
+export function contentsOf(path: string, host: Host, depth: number = MAX_DEPTH): unknown {
+  const text = host.read(path);
+  if (text !== undefined || depth === 0) return text;
+  return host.list(path).filter((name) => !/^(\.|node_modules$)/.test(name)).sort()
+    .map((name) => [name, contentsOf(join(path, name), host, depth - 1)]);
+}
+
+/** The instructions, and those `entries` of the configuration folders that exist. */
+export function startFiles(
+  request: Request,
+  host: Host,
+  { userDir, dirs, names, entries }: ContextRules & { entries: readonly string[] },
+): unknown {
+  const configuration = dirs.map((dir) =>
+    host.list(dir).filter((name) => entries.includes(name)).sort()
+      .map((name) => [name, contentsOf(join(dir, name), host)])
+  );
+  const instructions = contextDirs(request, userDir, host)
+    .map((dir) => names.map((name) => host.read(join(dir, name))));
+  return [configuration, instructions];
 }

@@ -7,5 +7,6 @@ export const FLAGS: Flags = {
   // Text that happened to name a file would be replaced by that file.
   system: ["--append-system-prompt", "{file}"],
   addDirs: [],
+  ephemeral: ["--no-session"],
   images: ["@{value}"],
 };

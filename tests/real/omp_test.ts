@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { writeFiles } from "../../contracts/sandbox.ts";
 import { providers } from "../../harnesses/protocols/pi_rig.ts";
 import { getHarness } from "../../mod.ts";
-import { sandboxFor } from "./support.ts";
+import { rigOf, sandboxFor } from "./support.ts";
 
 const omp = getHarness("omp");
 
@@ -62,4 +64,30 @@ Deno.test("omp: an image fails when no model could see it", async () => {
   const images = [join(root, "outside/pixel.png")];
   const { error } = await omp.invoke("Look", { ...options, tools: true, images });
   assert.match(error.message, /m1 takes no images/);
+});
+
+Deno.test("omp: an abort ends the turn's subagent, and the process takes the next prompt", async () => {
+  await using sandbox = await sandboxFor("omp");
+  const { site, model, options } = sandbox;
+  const { calls } = await rigOf("omp");
+  const [beat, stop] = [join(site.project, "beat"), new AbortController()];
+  model.play([
+    { call: calls.backgroundSubagent("SUB-TASK") },
+    { text: "Waiting" },
+    // The shell and these commands are built in, so no signal can reach them.
+    { when: "SUB-TASK", call: calls.shell("while true; do touch beat; sleep 0.1; done") },
+  ]);
+  await using conversation = await omp.open({ ...options, tools: true });
+  const first = conversation.invoke("FIRST", { signal: stop.signal });
+  while (!existsSync(beat)) await delay(50);
+  stop.abort();
+  assert.equal((await first).aborted, true);
+
+  model.play([{ text: "Two", delayMs: 500 }]);
+  const { text, usage } = await conversation.invoke("SECOND");
+  assert.deepEqual([text, usage.inputTokens, model.requests.length], ["Two", 100, 1]);
+  assert.match(model.requests[0].raw, /FIRST/);
+  rmSync(beat);
+  await delay(500);
+  assert.equal(existsSync(beat), false);
 });

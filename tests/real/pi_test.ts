@@ -28,6 +28,12 @@ Deno.test("pi: restricted runs leave old commands and sessionDir alone, and stil
   const second = await pi.invoke("Next", { ...options, readOnly: true, resume: first.sessionId });
   assert.deepEqual([second.text, second.sessionId], ["Two", first.sessionId]);
   assert.match(model.requests[1].raw, /FIRST-PROMPT.*SECRET-CONTENT/);
+
+  model.play([{ text: "Unsaved" }]);
+  assert.equal((await pi.invoke("Aside", { ...options, ephemeral: true })).text, "Unsaved");
+  assert.match(model.requests[0].raw, /PROJECT-CONVENTION/);
+  const saved = readdirSync(join(site.home, ".pi/agent/sessions"), { recursive: true });
+  assert.equal(saved.filter((name) => name.endsWith(".jsonl")).length, 1);
   assert.deepEqual(listing(), before);
 
   model.play([{ text: "Three" }]);
