@@ -4,7 +4,8 @@ import type { Tree } from "./tree.ts";
 
 /** Each look is followed by a rest this many times as long, which bounds its share of a core. */
 const REST_FACTOR = 100;
-const MAX_REST_MS = 10_000;
+/** A busy machine slows each look, so a rest is at most this many times the least. */
+const MAX_STRETCH = 10;
 
 /**
  * Looks at the running trees now and then. A process without the mark can be told for a member
@@ -78,7 +79,7 @@ export class Census {
       if (!members.has(info) && !info.unsettled) strangers.add(info.pid);
     }
     this.#strangers = strangers;
-    const earned = Math.min((performance.now() - began) * REST_FACTOR, MAX_REST_MS);
-    this.#restMs = Math.max(this.#leastRestMs, earned);
+    const earned = Math.max((performance.now() - began) * REST_FACTOR, this.#leastRestMs);
+    this.#restMs = Math.min(earned, this.#leastRestMs * MAX_STRETCH);
   }
 }

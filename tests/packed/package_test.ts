@@ -1,6 +1,6 @@
 // The npm package as its users meet it, with real CLIs and no Deno.
 import assert from "node:assert/strict";
-import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -21,13 +21,24 @@ const CASES = "answers:readOnly,timeout:agent,write-by-mcp:agent";
 const TYPESCRIPT = join(CLIS, "typescript", "node_modules");
 const MAIN = join(PROJECT, "main.js");
 
+const consumer = Deno.readTextFileSync(join(import.meta.dirname, "consumer.ts"));
+const { code } = await esbuild.transform(consumer, { loader: "ts" }).finally(() => esbuild.stop());
+writeFileSync(join(PROJECT, "consumer.ts"), consumer);
+writeFileSync(MAIN, `${code}\nuse(...process.argv.slice(2));\n`);
+
 Deno.test("a strict TypeScript consumer compiles, with Node's types and with none", async () => {
-  copyFileSync(join(import.meta.dirname, "consumer.ts"), join(PROJECT, "consumer.ts"));
-  const strict = ["--strict", "--module", "nodenext", "--target", "es2023", "consumer.ts"];
+  const strict = [
+    "--strict",
+    "--noEmit",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2023",
+    "consumer.ts",
+  ];
   const tsc = (...flags) => run(join(TYPESCRIPT, ".bin", "tsc"), [...strict, ...flags]);
   await tsc("--lib", "es2023", "--types", "node", "--typeRoots", join(TYPESCRIPT, "@types"));
-  await tsc("--lib", "es2023,dom,esnext.disposable", "--noEmit");
-  writeFileSync(MAIN, 'import { use } from "./consumer.js";\nuse(...process.argv.slice(2));\n');
+  await tsc("--lib", "es2023,dom,esnext.disposable");
 });
 
 Deno.test("the command starts by itself, and the package needs no test dependency", async () => {
