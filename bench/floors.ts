@@ -1,22 +1,16 @@
 // The least that a program could do in each row: bare spawns, bare reads and whole processes.
-import { dirname } from "node:path";
-import { writeFiles } from "../contracts/sandbox.ts";
 import { getHarness, type InvokeOptions } from "../mod.ts";
 import { hostFor } from "../runner/plan/host.ts";
 import { plan, requestFor } from "../runner/plan/plan.ts";
 import { locate } from "../runner/plan/program.ts";
-import { ANSWER, PROMPT, settle, timed, type Trial } from "./worker.ts";
+import { readySpawn } from "./library.ts";
+import { ANSWER, ANSWERED, median, PROMPT, settle, timed, type Trial } from "./worker.ts";
 
 /** Writes a text event that holds the time, 50 times. */
 export const TICKER: string = 'for i in $(seq 50); do sleep 0.01; date +\'{"type":"stream_event",' +
   '"event":{"type":"content_block_delta","delta":{"type":"text_delta","text":"%s%N"}}}\'; done';
 
 export const wallClock = (): number => performance.timeOrigin + performance.now();
-
-export function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 /** Talks to a process in lines of JSON. */
 export function converse(command: string, options: Deno.CommandOptions) {
@@ -53,17 +47,11 @@ async function output(command: string, options: Deno.CommandOptions, input = "")
 /** Gets ready to spawn what `invoke` would: the same program, flags, variables and files. */
 function bare(id: string, options: InvokeOptions, prompt = PROMPT) {
   const harness = getHarness(id);
-  const { args, stdin, env = {}, files = {} } = harness.buildInvocation(prompt, options)!;
-  const { target, env: launcher } = locate(harness.definition, {});
-  const set = Object.entries({ ...env, ...launcher }).filter(([, value]) => value !== undefined);
-  writeFiles("/", files);
+  const { target, env } = locate(harness.definition, {});
+  const spawn = readySpawn(harness.buildInvocation(prompt, options)!, env);
   return {
-    run: () =>
-      output(target, { args, env: Object.fromEntries(set) as Record<string, string> }, stdin),
-    [Symbol.dispose](): void {
-      const [file] = Object.keys(files);
-      if (file) Deno.removeSync(dirname(file), { recursive: true });
-    },
+    ...spawn,
+    run: () => output(target, { args: spawn.args, cwd: spawn.cwd, env: spawn.env }, spawn.stdin),
   };
 }
 
@@ -80,8 +68,6 @@ async function* batches(command: string, args: string[]): AsyncGenerator<string[
   await child.status;
 }
 
-/** A word of the answer, which a CLI's events may split anywhere else. */
-const ANSWERED = "interleave";
 const CLIENT = {
   protocolVersion: "2025-06-18",
   capabilities: {},
@@ -114,8 +100,8 @@ export const floors: Record<string, Trial> = {
   async waiting(): Promise<number> {
     const { definition } = getHarness("claude");
     const request = requestFor(definition, {});
-    const { args } = plan(definition, request, {}, hostFor({})).invocation;
-    await using claude = converse("claude", { args });
+    using spawn = readySpawn(plan(definition, request, {}, hostFor({})).invocation);
+    await using claude = converse("claude", { args: spawn.args, cwd: spawn.cwd, env: spawn.env });
     await claude.ask({
       type: "control_request",
       request_id: "1",
@@ -136,7 +122,7 @@ export const floors: Record<string, Trial> = {
       return (await Promise.all(all)).join();
     }, wanted),
 
-  wait: (ms: number) => timed(() => new Promise((resolve) => setTimeout(resolve, ms, ANSWER))),
+  budget: (ms: number) => Promise.resolve(ms),
 
   parse: (file: string) =>
     timed(async () => {
@@ -180,7 +166,20 @@ export const floors: Record<string, Trial> = {
     return median(all.slice(times));
   },
 
-  /** The same, for the library. */
+  /** A call that begins a session or goes on with one, on a server that has served one before. */
+  async mcpTurn(args: string[], id: string, followsUp: boolean): Promise<number> {
+    await using server = converse("deno", { args });
+    await server.ask(rpc("initialize", CLIENT));
+    const call = (resume?: string) =>
+      server.ask(
+        rpc("tools/call", { name: "harnesses_run", arguments: { id, prompt: PROMPT, resume } }),
+      );
+    const { sessionId } = JSON.parse(await call()).result.structuredContent;
+    await settle();
+    return await timed(() => call(followsUp ? sessionId : undefined));
+  },
+
+  /** Like `mcpCall`, for the library. */
   async libraryCall(times: number, repeat: number): Promise<number> {
     const prompt = PROMPT.repeat(repeat);
     const call = async () => (await getHarness("claude").invoke(prompt)).text;

@@ -2,34 +2,44 @@
 import { cpus } from "node:os";
 import { join } from "node:path";
 import type { Sandbox } from "../contracts/sandbox.ts";
-import { converse, median } from "./floors.ts";
-import { type Row, ROWS } from "./rows.ts";
+import { converse } from "./floors.ts";
+import type { Row } from "./row.ts";
+import { ROWS } from "./rows.ts";
 import { stage } from "./stage.ts";
+import { median } from "./worker.ts";
 
 interface Sample {
   ms: number;
   peakMb: number;
 }
 
-function worker({ site, env }: Sandbox, node?: boolean) {
+const MOST_ROUNDS = Number(Deno.env.get("BENCH_ROUNDS") || Infinity);
+if (!(MOST_ROUNDS >= 1)) {
+  console.error("error: BENCH_ROUNDS must be a number of at least 1");
+  Deno.exit(2);
+}
+
+function worker({ site, env }: Sandbox, row: Row, isPeer: boolean) {
   const at = (file: string) => join(import.meta.dirname!, file);
-  const args = node
-    ? [at("peers.ts")]
-    : ["run", "-A", "--config", at("../deno.json"), at("ours.ts")];
-  return converse(node ? "node" : "deno", { args, cwd: site.project, env, clearEnv: true });
+  const start = (command: string, ...args: string[]) =>
+    converse(command, { args, cwd: site.project, env, clearEnv: true });
+  if (isPeer && row.node) return start("node", at("peers.ts"));
+  if (row.packed) return start("node", at("packed.ts"));
+  return start("deno", "run", "-A", "--config", at("../deno.json"), at("ours.ts"));
 }
 
 async function measure(row: Row): Promise<Sample[][]> {
   await using sandbox = await stage(row);
   await using stack = new AsyncDisposableStack();
-  const start = (side: number) => stack.use(worker(sandbox, side === 1 && row.node));
+  const start = (side: number) => stack.use(worker(sandbox, row, side === 1));
   const workers = [start(0), start(1)];
   const samples: Sample[][] = [[], []];
-  for (let round = row.cold ? 0 : -1; round < (row.rounds ?? 15); round++) {
+  const rounds = Math.min(row.rounds ?? 15, MOST_ROUNDS);
+  for (let round = row.cold ? 0 : -1; round < rounds; round++) {
     for (const side of round % 2 ? [1, 0] : [0, 1]) {
       // Peak memory belongs to a process, so each round that reports it has its own.
       const { ask } = row.target?.peakMb ? start(side) : workers[side];
-      const sample = JSON.parse(await ask(side ? row.peer : row.ours));
+      const sample = JSON.parse(await ask(round < 0 && row.warmUp || (side ? row.peer : row.ours)));
       if (round >= 0) samples[side].push(sample);
     }
   }
@@ -69,8 +79,12 @@ function report({ name, against, target = {} }: Row, [ours, peer]: Sample[][]): 
 
 const print = (cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const words = Deno.args.map((word) => word.toLowerCase());
-const chosen = ROWS.filter(({ name }) =>
-  words.length === 0 || words.some((word) => name.toLowerCase().includes(word))
+const wanted = words.filter((word) => !word.startsWith("-"));
+const unwanted = words.filter((word) => word.startsWith("-")).map((word) => word.slice(1));
+const holds = ({ name }: Row, list: string[]) =>
+  list.some((word) => name.toLowerCase().includes(word));
+const chosen = ROWS.filter((row) =>
+  (wanted.length === 0 || holds(row, wanted)) && !holds(row, unwanted)
 );
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Deno ${Deno.version.deno}\n`);
 const heading = ["What", "Against", "Ours, ms", "Theirs, ms", "Result", "Rounds", "Target"];

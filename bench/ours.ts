@@ -1,15 +1,19 @@
 // Our side of each row.
-import { sleeperRuns } from "../contracts/actions.ts";
+import { sleeperRuns } from "../contracts/processes.ts";
 import { StreamJsonParser } from "../harnesses/protocols/stream_json.ts";
-import { compare, getHarness, type InvokeOptions, type InvokeResult } from "../mod.ts";
+import { compare, getHarness, type InvokeResult } from "../mod.ts";
 import { Harness } from "../runner/harness.ts";
-import { floors, median, TICKER, wallClock } from "./floors.ts";
-import { ANSWER, PROMPT, serve, settle, timed } from "./worker.ts";
+import { floors, TICKER, wallClock } from "./floors.ts";
+import { libraryTrials, said } from "./library.ts";
+import { ANSWER, median, PROMPT, serve, settle, timed } from "./worker.ts";
 
 const DEAF_SECONDS = "60.5";
 const DEAF = `trap "" TERM; setsid sleep ${DEAF_SECONDS} & wait`;
 
-const said = ({ error, text }: InvokeResult): string => error?.message ?? text;
+function aborting(controller: AbortController, result: Promise<InvokeResult>): Promise<string> {
+  controller.abort();
+  return result.then(said);
+}
 
 function program(binary: string, args: string[], events: boolean): Harness {
   return new Harness({
@@ -20,25 +24,7 @@ function program(binary: string, args: string[], events: boolean): Harness {
 
 await serve({
   ...floors,
-
-  async pool(id: string, options: InvokeOptions): Promise<number> {
-    await using pool = getHarness(id).pool(options);
-    await pool.ready();
-    await settle();
-    return await timed(() => pool.invoke(PROMPT).then(said));
-  },
-
-  async conversation(id: string, options: InvokeOptions, turns: number): Promise<number> {
-    await using stack = new AsyncDisposableStack();
-    return await timed(async () => {
-      const chat = stack.use(await getHarness(id).open(options));
-      for (let turn = 1; turn < turns; turn++) await chat.invoke(PROMPT);
-      return said(await chat.invoke(PROMPT));
-    });
-  },
-
-  invoke: (id: string, options: InvokeOptions, wanted: string = ANSWER, repeat: number = 1) =>
-    timed(() => getHarness(id).invoke(PROMPT.repeat(repeat), options).then(said), wanted),
+  ...libraryTrials(getHarness),
 
   compare: (ids: string[]) =>
     timed(async () =>
@@ -67,7 +53,7 @@ await serve({
     const events = run[Symbol.asyncIterator]();
     while ((await events.next()).value.type !== "text");
     await settle();
-    return await timed(() => (controller.abort(), run.result.then(said)), "aborted");
+    return await timed(() => aborting(controller, run.result), "aborted");
   },
 
   /** Aborts a CLI that ignores SIGTERM, as does its detached child. */
@@ -75,7 +61,7 @@ await serve({
     const controller = new AbortController();
     const pending = program("sh", ["-c", DEAF], false).invoke("x", { signal: controller.signal });
     await settle();
-    return await timed(() => (controller.abort(), pending.then(said)), "aborted");
+    return await timed(() => aborting(controller, pending), "aborted");
   },
 
   /** From the SIGKILL of a host to the end of the last process of the same run. */
@@ -83,7 +69,8 @@ await serve({
     const code = `import { Harness } from "${import.meta.resolve("../runner/harness.ts")}";
       const modes = { advisor: { args: ["-c", ${JSON.stringify(DEAF)}] } };
       await new Harness({ id: "bench", name: "Bench", binary: "sh", modes }).invoke("x");`;
-    const host = new Deno.Command("deno", { args: ["eval", "--no-config", code] }).spawn();
+    const config = `${import.meta.dirname}/../deno.json`;
+    const host = new Deno.Command("deno", { args: ["eval", "--config", config, code] }).spawn();
     while (!await sleeperRuns(DEAF_SECONDS));
     await settle();
     return await timed(async () => {

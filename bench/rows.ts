@@ -1,45 +1,18 @@
 // What is timed against what, and the target.
 import { join } from "node:path";
-import type { Step } from "../contracts/model.ts";
 import { getHarness } from "../mod.ts";
 import { locate } from "../runner/plan/program.ts";
-import { installable, ROOT } from "../scripts/clis.ts";
+import { CLIS, installable, ROOT } from "../scripts/clis.ts";
+import { AGENT, binaryOf, type Call, cli, deno, READ_ONLY, type Row, usualMode } from "./row.ts";
+import { WARM_ROWS } from "./warm_rows.ts";
 import { ANSWER } from "./worker.ts";
 
-/** A trial's name and arguments. */
-export type Call = [string, ...unknown[]];
-
-export interface Row {
-  name: string;
-  against: string;
-  /** The CLIs to point at the scripted model. */
-  clis?: string[];
-  /** Puts a shell script that answers at once in Claude Code's place. */
-  standIn?: boolean;
-  /** Writes `events.jsonl`: this many bytes, in lines of about `lineBytes`. */
-  events?: { bytes: number; lineBytes?: number; ascii?: boolean };
-  step?: Step;
-  ours: Call;
-  peer: Call;
-  /** Whether the peer runs on Node. */
-  node?: boolean;
-  rounds?: number;
-  /** Skips the round that is not counted. */
-  cold?: boolean;
-  /** Met when we are `faster` times faster, or `within` that factor, or at most `plusMs` slower. */
-  target?: { faster?: number; within?: number; plusMs?: number; peakMb?: number };
-}
-
-const binaryOf = (id: string) => locate(getHarness(id).definition, {}).target;
-const deno = (file: string) => ["run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, file)];
-const cli = (...args: string[]) => [["deno", ...deno("cli.ts"), ...args]];
 const [claude, codex] = [binaryOf("claude"), binaryOf("codex")];
-const [AGENT, READ_ONLY] = [{ tools: true }, { readOnly: true }];
 const onClaude = { clis: ["claude"] };
 const onCodex = { clis: ["codex"], node: true, against: "SDK `run()`" };
 const warmClaude = {
   ...onClaude,
-  name: "Claude from a pool",
+  name: "Claude from a waiting pool",
   ours: ["pool", "claude", {}] as Call,
 };
 /** 2 KB and 20 MB. */
@@ -63,14 +36,14 @@ export const ROWS: Row[] = [
   { ...warmClaude, against: "a waiting process", peer: ["waiting"], target: { within: 1.1 } },
   {
     ...onCodex,
-    name: "Codex agent from a pool",
+    name: "Codex agent from a waiting pool",
     ours: ["pool", "codex", AGENT],
     peer: ["codex", codex, "workspace-write", 1],
     target: { faster: 2.5 },
   },
   {
     ...onCodex,
-    name: "Codex read-only from a pool",
+    name: "Codex read-only from a waiting pool",
     ours: ["pool", "codex", READ_ONLY],
     peer: ["codex", codex, "read-only", 1],
     target: { faster: 2 },
@@ -101,8 +74,8 @@ export const ROWS: Row[] = [
     rounds: 5,
     target: { faster: 6 },
   },
-  ...installable().map(({ id, invocationModes: { readOnly, advisor } }): Row => {
-    const options = readOnly ? READ_ONLY : advisor ? {} : AGENT;
+  ...installable().map(({ id }): Row => {
+    const options = usualMode(id);
     return {
       name: `Cold invoke, ${id}`,
       against: "a bare spawn",
@@ -113,6 +86,40 @@ export const ROWS: Row[] = [
       target: { within: 1.05, plusMs: 5 },
     };
   }),
+  ...WARM_ROWS,
+  {
+    ...warmClaude,
+    name: "On Node: Claude from a waiting pool",
+    against: "SDK `query()`",
+    packed: true,
+    node: true,
+    peer: ["query", claude],
+    target: { faster: 4 },
+  },
+  {
+    ...onClaude,
+    name: "On Node: cold invoke, claude",
+    against: "a bare spawn",
+    packed: true,
+    ours: ["invoke", "claude", READ_ONLY],
+    peer: ["bare", "claude", READ_ONLY, locate(getHarness("claude").definition, {})],
+    rounds: 31,
+    target: { within: 1.05, plusMs: 5 },
+  },
+  {
+    name: "On Node: the import",
+    against: "the Claude SDK's",
+    packed: true,
+    ours: ["imports", "@agntn/harnesses", join(CLIS, "packed")],
+    peer: ["imports", "@anthropic-ai/claude-agent-sdk", join(CLIS, "peers")],
+    target: { within: 1 },
+  },
+  {
+    name: "The import, on Deno",
+    against: "an empty `deno run`",
+    ours: ["processes", [["deno", ...deno("mod.ts")]], ""],
+    peer: ["processes", [["deno", "run", "-A", "empty.ts"]], ""],
+  },
   {
     ...onClaude,
     name: "`harnesses run claude`",
@@ -125,7 +132,7 @@ export const ROWS: Row[] = [
     ...onClaude,
     name: "Wrong key, Claude",
     against: "SDK `query()`",
-    step: { status: 401 },
+    script: [{ status: 401 }],
     node: true,
     ours: ["invoke", "claude", {}, "401"],
     peer: ["query", claude, "401"],
@@ -144,26 +151,26 @@ export const ROWS: Row[] = [
   {
     ...onClaude,
     name: "Stopping Claude",
-    against: "a 500 ms wait",
-    step: { text: ANSWER, then: "stall" },
+    against: "500 ms",
+    script: [{ text: ANSWER, then: "stall" }],
     ours: ["stop", "claude"],
-    peer: ["wait", 500],
+    peer: ["budget", 500],
     rounds: 9,
     target: { faster: 10 },
   },
   {
     name: "Stopping a CLI deaf to SIGTERM",
-    against: "a 500 ms wait",
+    against: "500 ms",
     ours: ["kill"],
-    peer: ["wait", 500],
+    peer: ["budget", 500],
     rounds: 5,
     target: { plusMs: 50 },
   },
   {
     name: "Stopping it after the host's SIGKILL",
-    against: "a 2 s wait",
+    against: "2 s",
     ours: ["orphans"],
-    peer: ["wait", 2000],
+    peer: ["budget", 2000],
     rounds: 5,
     target: { within: 1 },
   },
@@ -262,8 +269,8 @@ export const ROWS: Row[] = [
   })),
   ...[1, 20_000].flatMap((count): Row[] => {
     const schema = { type: "array", items: { type: "string", minLength: 1 } };
-    const step = { text: JSON.stringify(Array(count).fill(ANSWER)) };
-    const both = { ...onClaude, step, against: "the same with no schema", rounds: 9 };
+    const script = [{ text: JSON.stringify(Array(count).fill(ANSWER)) }];
+    const both = { ...onClaude, script, against: "the same with no schema", rounds: 9 };
     const size = count === 1 ? "one item" : "20,000 items";
     return [
       {
@@ -282,9 +289,9 @@ export const ROWS: Row[] = [
   }),
   ...["claude", "codex"].map((id): Row => ({
     name: `\`harnesses verify ${id}\``,
-    against: "a 30 s wait",
+    against: "30 s",
     ours: ["processes", cli("verify", id), " 0 failed"],
-    peer: ["wait", 30_000],
+    peer: ["budget", 30_000],
     rounds: 1,
     cold: true,
     target: { within: 1 },

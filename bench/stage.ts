@@ -2,10 +2,25 @@
 import { join } from "node:path";
 import { openSandbox, type Sandbox, writeFiles } from "../contracts/sandbox.ts";
 import { getHarness, type Rig } from "../mod.ts";
-import type { Row } from "./rows.ts";
+import type { Row } from "./row.ts";
 import { ANSWER } from "./worker.ts";
 
 const FINAL = `${JSON.stringify({ type: "result", subtype: "success", result: ANSWER })}\n`;
+
+const READY = { type: "control_response", response: { subtype: "success" } };
+const ANSWERS = `echo '${FINAL.trim().replace(/}$/, `,"session_id":"s'$$'"}`)}'`;
+
+/** Answers one prompt, after the live handshake if that comes first. The shell reads too slowly. */
+const STAND_IN = `#!/bin/sh
+[ "$1" = --version ] && exec echo 9.9.9
+case $(head -c 16) in
+  *control) read -r rest; echo '${
+  JSON.stringify(READY)
+}'; head -n 1 >/dev/null; ${ANSWERS}; read -r end;;
+  *) cat >/dev/null; ${ANSWERS};;
+esac
+exit 0
+`;
 
 /** One step of an agent: a sentence in small deltas, a tool call and its result. */
 function agentStep(resultBytes: number, ascii?: boolean): string {
@@ -57,13 +72,11 @@ export async function stage(row: Row): Promise<Sandbox> {
     Object.assign(env, fixture.env);
   }
   env.DENO_DIR = Deno.env.get("DENO_DIR")!;
-  model.play([row.step ?? { text: ANSWER }]);
+  model.play(row.script ?? [{ text: ANSWER }]);
   writeFiles(site.project, { "empty.ts": "" });
   if (row.events) await writeEvents(join(site.project, "events.jsonl"), row.events);
   if (row.standIn) {
-    const script =
-      `#!/bin/sh\n[ "$1" = --version ] && exec echo 9.9.9\ncat >/dev/null\nprintf %s '${FINAL}'`;
-    Deno.writeTextFileSync(join(site.home, "claude"), script, { mode: 0o755 });
+    Deno.writeTextFileSync(join(site.home, "claude"), STAND_IN, { mode: 0o755 });
     env.PATH = `${site.home}:${env.PATH}`;
   }
   return sandbox;

@@ -9,6 +9,12 @@ export type Trial = (...args: never[]) => Promise<number>;
 
 export const ANSWER = "The lock is taken after the read, so two writers can interleave.";
 
+/** A word of the answer, which a CLI's events may split anywhere else. */
+export const ANSWERED = "interleave";
+
+/** A prompt at which the model stalls, in the rows that abort a turn. */
+export const STALLING = "Think this over for as long as it takes.";
+
 /** About 2 KB: a question and a patch. */
 export const PROMPT: string = "Review this patch for races, and say which line to change.\n\n" +
   Array.from(
@@ -16,6 +22,11 @@ export const PROMPT: string = "Review this patch for races, and say which line t
     (_, n) =>
       `+  const row${n} = await store.read(keys[${n}]); await store.write(keys[${n}], row${n} + 1);`,
   ).join("\n");
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
 
 /** Lets a process that was started ahead finish what it does in the background. */
 export const settle = (): Promise<void> => delay(1000);

@@ -1,6 +1,7 @@
 // Errors as a person should see them, signals, and exit codes.
 import type { InvokeResult } from "../harnesses/types.ts";
 import { HarnessError, messageOf } from "../runner/errors.ts";
+import { OPTIONS } from "../runner/plan/options.ts";
 import { isDenial } from "../runner/runtime/permissions.ts";
 import { OS, signalCode } from "../runner/runtime/system.ts";
 import { flush, note, readerLeft } from "./output.ts";
@@ -9,10 +10,9 @@ const FLAGS: Readonly<Record<string, string>> = {
   "tools: true": "--tools",
   "readOnly: true": "--read-only",
   "structured: false": "no --json",
-  trustProject: "--trust-project",
-  addDirs: "--add-dir",
-  extraArgs: "--extra-arg",
-  images: "--image",
+  ...Object.fromEntries(
+    Object.entries(OPTIONS).flatMap(([name, { flag }]) => flag ? [[name, flag]] : []),
+  ),
 };
 
 let received: string | undefined;

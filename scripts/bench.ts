@@ -1,6 +1,9 @@
-// deno task bench [part of a row's name]...
-import { installable, installClis, installPackages } from "./clis.ts";
+// deno task bench [part of a row's name]... [-part of a row's name to leave out]...
+// BENCH_ROUNDS caps the rounds of each row.
+import { join } from "node:path";
+import { CLIS, installable, installClis, installPackages } from "./clis.ts";
 import { isolated } from "./isolate.ts";
+import { installPacked } from "./packed.ts";
 
 const PEERS = [
   "@anthropic-ai/claude-agent-sdk@0.3.358",
@@ -10,4 +13,6 @@ const PEERS = [
 
 await installClis(installable());
 await installPackages("peers", PEERS);
-Deno.exit(await isolated(["run", "-A", "bench/main.ts", ...Deno.args]) ? 0 : 1);
+await installPacked(join(CLIS, "packed"));
+const env = { BENCH_ROUNDS: Deno.env.get("BENCH_ROUNDS") ?? "" };
+Deno.exit(await isolated(["run", "-A", "bench/main.ts", ...Deno.args], env) ? 0 : 1);

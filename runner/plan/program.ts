@@ -80,8 +80,9 @@ export function spawnError(
   if (cause instanceof HarnessError) return cause;
   const code = codeOf(cause);
   const message = messageOf(cause);
+  const original = cause instanceof SpawnFailure ? cause.cause : cause;
   const fail = (why: string, reason: HarnessError["reason"] = "spawn") =>
-    new HarnessError(reason, `Cannot start ${definition.id}: ${why}`, { code, cause });
+    new HarnessError(reason, `Cannot start ${definition.id}: ${why}`, { code, cause: original });
   if (isDenial(cause)) return fail(message, "permission");
   if (code === "EMFILE" || code === "ENFILE") {
     return fail("too many open files; start fewer runs at once, or raise the limit (ulimit -n)");
