@@ -20,7 +20,7 @@ interface Core {
   Scheduler: { prototype: { schedule: Method<Promise<CompletedCall[]>> } };
   ShellExecutionService: { cleanupAllActiveProcesses?: Method<Promise<void>> };
   ExecutionLifecycleService?: {
-    onBackground(listener: (task: { executionId: number; label: string }) => void): void;
+    onBackground?(listener: (task: { executionId: number; label: string }) => void): void;
     onExit(id: number, listener: () => void): void;
   };
   StreamJsonFormatter: {
@@ -117,7 +117,7 @@ export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void>
     const { cleanupAllActiveProcesses } = shells;
     const running = new Map<number, string>();
     let deadline = 0;
-    executions?.onBackground(({ executionId, label }) => {
+    executions?.onBackground?.(({ executionId, label }) => {
       running.set(executionId, label);
       note("background", { commands: [...running.values()] });
       executions.onExit(executionId, () => {
@@ -150,6 +150,17 @@ export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void>
   const name = /"(\.\/dist-\w+\.js)"/.exec(fs.readFileSync(entry, "utf8"))?.[1];
   if (!name) return;
   const core = await kit.load(new URL(name, entry).href) as Core;
+  // A release that lacks any of these runs as it is, and the parser warns of that.
+  const needed = [
+    core.Config?.prototype.initialize,
+    core.GeminiClient?.prototype.sendMessageStream,
+    core.Scheduler?.prototype.schedule,
+    core.StreamJsonFormatter?.prototype.convertToStreamStats,
+    core.ShellExecutionService,
+    core.getAllMCPServerStatuses,
+    core.uiTelemetryService,
+  ];
+  if (!needed.every(Boolean)) return;
   for (const watch of [watchModel, watchUsage, watchCommands, watchBackground, watchStart]) {
     watch(core);
   }
