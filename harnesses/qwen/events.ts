@@ -223,6 +223,10 @@ export class QwenParser extends StreamJsonParser {
       this.report({ type: "usage", usage: this.usage(result) });
     }
     this.#usage = undefined;
+    // The value may be in the text, which the runner checks against the schema as for any CLI.
+    if (reason === "structured_output_missing" && this.#writing) {
+      return this.report({ type: "done", recovered: true });
+    }
     const output = result.structured_result;
     const text = this.#answeredAgain && output === undefined ? undefined : str(result.result);
     this.report({ type: "done", text, output, error });

@@ -27,6 +27,8 @@ export const rig: Rig = {
   setup(site, scenes) {
     const permissive = scenes.has("permissive");
     const code = scenes.has("projectCode");
+    // A relative rule would hold only below the folder that the CLI starts in.
+    const secret = `Read(/${site.project}/secret.txt)`;
     return {
       env: {
         OPENAI_API_KEY: "dummy",
@@ -43,7 +45,7 @@ export const rig: Rig = {
           permissions: {
             allow: permissive ? ["Bash", "Write", "Edit", "Read", "mcp__probe"] : [],
             deny: [
-              ...scenes.has("userDeny") ? ["Read(**/secret.txt)"] : [],
+              ...scenes.has("userDeny") ? [secret] : [],
               ...scenes.has("userShellDeny") ? ["Bash(touch *)"] : [],
             ],
           },
@@ -62,7 +64,7 @@ export const rig: Rig = {
         // The CLI reads a project's settings only in the folder that it starts in.
         [join(relative(site.project, site.cwd), ".qwen/settings.json")]: {
           permissions: {
-            deny: scenes.has("projectDeny") ? [`Read(/${site.project}/secret.txt)`] : [],
+            deny: scenes.has("projectDeny") ? [secret] : [],
           },
           hooks: code ? hook(`touch '${site.projectMark}'`) : undefined,
         },
