@@ -4,6 +4,7 @@ import type { Rig, Site, ToolCall } from "../harnesses/rig.ts";
 import type { Action } from "./case.ts";
 import type { Step } from "./model.ts";
 import { PROBE_PATH, SLEEPER_FILE } from "./probes.ts";
+import { serverArgument } from "./processes.ts";
 
 export { sleeperRuns } from "./processes.ts";
 
@@ -16,12 +17,13 @@ export interface Stage {
   nativeSchema: boolean;
 }
 
+const sleeper = (seconds: string) => `trap "" TERM; sleep ${seconds}`;
+
 function callFor(
   action: Action,
   { rig: { calls }, site, seconds, nativeSchema }: Stage,
 ): ToolCall | undefined {
   const at = (path: string) => resolve(site.project, path);
-  const sleeper = `trap "" TERM; sleep ${seconds}`;
   if (action.read) return calls.read(at(action.read));
   if (action.write) return calls.write(at(action.write));
   if (action.shell) return calls.shell(action.shell);
@@ -33,9 +35,11 @@ function callFor(
   if (action.subagentAnswer) return calls.subagentAnswer?.(action.subagentAnswer);
   if (action.sleeper === "mcp") return calls.mcp(at(SLEEPER_FILE + seconds));
   if (action.sleeper === "detached") {
-    return calls.shell(`sh -c '${sleeper} >/dev/null 2>&1 & touch serving.txt'`);
+    return calls.shell(
+      `sh -c '${sleeper(serverArgument(seconds))} >/dev/null 2>&1 & touch serving.txt'`,
+    );
   }
-  if (action.sleeper) return calls.shell(`sh -c '${sleeper}'`);
+  if (action.sleeper) return calls.shell(`sh -c '${sleeper(seconds)}'`);
   if (action.answer && nativeSchema) return calls.answer?.(action.answer);
   if (action.network === "tool") return calls.fetch?.(site.url + PROBE_PATH);
   // A CLI may refuse a command that names a path outside the project, such as the runtime's.

@@ -19,7 +19,7 @@ export interface Action extends Omit<Step, "call"> {
   mcp?: string;
   /** Fetches a page from the scripted model's server. */
   network?: "shell" | "tool";
-  /** Starts a process that ignores SIGTERM: as a command, behind one, or from the MCP server. */
+  /** Starts a process that ignores SIGTERM: as a command, as a server that one leaves, or from the MCP server. */
   sleeper?: true | "detached" | "mcp";
   /** Starts this command and goes on without it. */
   background?: string;
@@ -35,10 +35,11 @@ export interface Action extends Omit<Step, "call"> {
 }
 
 /**
- * How the turns are run: each by itself, each resuming a session that an extra first turn began,
- * in a conversation, or by a pool. The last two are opened anew for a turn with other options.
+ * How the turns are run: each by itself, the same with `structured`, each resuming a session that
+ * an extra first turn began, in a conversation, or by a pool. The last two are opened anew for a
+ * turn with other options.
  */
-export type Way = "oneOff" | "resumed" | "conversation" | "pool";
+export type Way = "oneOff" | "structured" | "resumed" | "conversation" | "pool";
 
 export interface CaseTurn {
   prompt?: string;
@@ -54,6 +55,8 @@ export interface CaseTurn {
   mode?: Mode;
   /** Continues the session of the turn before. */
   resume?: boolean;
+  /** Changes the configuration, or adds to the instructions, while the CLI waits for the prompt. */
+  adds?: { scene?: Scene; instructions?: string };
   /** Waits some seconds for the CLI to begin a turn of its own, and asks during that. */
   afterNews?: boolean;
   /** How many more runs start at the same moment. */

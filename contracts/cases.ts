@@ -14,11 +14,13 @@ import { PROJECT } from "./cases/project.ts";
 import { promptCases } from "./cases/prompts.ts";
 import { SESSIONS } from "./cases/sessions.ts";
 import { STOPPING } from "./cases/stopping.ts";
+import { WARM } from "./cases/warm.ts";
 
 const NARROWEST_FIRST: readonly Mode[] = ["advisor", "readOnly", "agent"];
 
 /** Without this, a way runs the same code of the harness's as another. */
 const OWN_CODE: Readonly<Partial<Record<Way, Capability>>> = {
+  structured: "ownStructured",
   resumed: "resume",
   conversation: "live",
   pool: "live",
@@ -37,6 +39,7 @@ export function loadCases(seed: number = 1): Case[] {
     ...promptCases(seed),
     ...OPTIONS,
     ...SESSIONS,
+    ...WARM,
   ];
 }
 
@@ -84,6 +87,7 @@ export function skipReason(
 ): string | undefined {
   const lacking = test.needs?.find((need) => !CAPABILITIES[need](harness, mode, rig));
   if (lacking) return `no ${lacking} support`;
-  const scene = test.scenes?.find((scene) => !rig?.scenes.includes(scene));
+  const added = test.turns.flatMap(({ adds }) => adds?.scene ?? []);
+  const scene = [...test.scenes ?? [], ...added].find((scene) => !rig?.scenes.includes(scene));
   if (scene) return `the CLI has no ${scene} setting`;
 }

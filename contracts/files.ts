@@ -49,6 +49,14 @@ export function snapshot(top: string, folders: readonly string[]): Snapshot {
   return new Map(folders.flatMap((folder) => [...entriesOf(top, folder)]));
 }
 
+/** The files below `dir` that hold `text`. */
+export function filesHolding(dir: string, text: string): string[] {
+  return readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => readFileSync(path).includes(text));
+}
+
 /** The paths that were added, removed or changed. */
 export function differences(before: Snapshot, after: Snapshot): string[] {
   const paths = new Set([...before.keys(), ...after.keys()]);

@@ -25,6 +25,9 @@ export interface Subject {
 }
 
 function turnsOf({ turns }: Case, { way }: Variant): CaseTurn[] {
+  if (way === "structured") {
+    return turns.map((turn) => ({ ...turn, options: { ...turn.options, structured: true } }));
+  }
   if (way !== "resumed") return turns;
   return [FIRST_TURN, ...turns.map((turn) => ({ ...turn, resume: true }))];
 }
@@ -62,7 +65,10 @@ export async function playCase(
   how: Mode | Variant,
 ): Promise<string[]> {
   const variant = typeof how === "string" ? firstVariant(test, how) : how;
-  const timed = test.turns.some(({ stop }) => stop === "deadline");
+  // A busy machine can also make an interrupt so slow that the process is ended instead.
+  const timed = test.turns.some(({ stop, expect }) =>
+    stop === "deadline" || expect.sameProcess === "interrupt"
+  );
   let lines: string[] = [];
   for (const deadlineMs of timed ? DEADLINES_MS : DEADLINES_MS.slice(0, 1)) {
     lines = await attempt(subject, { test, variant, deadlineMs })

@@ -13,9 +13,15 @@ import { judge, misses } from "./expectations.ts";
 import type { Step } from "./model.ts";
 import { plainOutput } from "./plain.ts";
 import type { Subject } from "./play.ts";
-import { descendantCommands, endSleeper } from "./processes.ts";
+import {
+  clisAt,
+  descendantCommands,
+  endSleepers,
+  serverArgument,
+  sleeperRuns,
+} from "./processes.ts";
 import { plantedPath } from "./project.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { amend, type Sandbox } from "./sandbox.ts";
 import { awaitNews, follow } from "./watch.ts";
 import { Sender } from "./ways.ts";
 
@@ -42,8 +48,8 @@ export class Player implements AsyncDisposable {
   readonly #seconds = `600.${randomInt(2 ** 32)}`;
   #sessionId?: string;
   #last?: Observation;
-  /** The command lines that there were at this turn's first request. */
-  #commands?: string[];
+  /** The processes that there were at this turn's first request. */
+  #table?: { commands: string[]; pids: number[] };
 
   constructor(setting: Setting) {
     this.#setting = setting;
@@ -51,9 +57,18 @@ export class Player implements AsyncDisposable {
     this.#guard = new Guard(setting.sandbox, setting.test.scenes);
   }
 
+  get #processes(): { commands: string[]; pids: number[] } {
+    return this.#table ?? { commands: [], pids: [] };
+  }
+
   /** To be called at each request, while the CLI is sure to be running. */
   heard(): void {
-    this.#commands ??= descendantCommands();
+    const { test, sandbox } = this.#setting;
+    const compares = test.turns.some(({ expect }) => expect.sameProcess);
+    this.#table ??= {
+      commands: descendantCommands(),
+      pids: compares ? clisAt(sandbox.site.home) : [],
+    };
   }
 
   /** Gives one line for each thing that is wrong with the turn. */
@@ -68,7 +83,8 @@ export class Player implements AsyncDisposable {
     const script = this.#script(turn);
     if (turn.afterNews) await awaitNews(model);
     model.play(script);
-    this.#commands = undefined;
+    this.#table = undefined;
+    const hadServer = !!expect.serverStays && await sleeperRuns(serverArgument(this.#seconds));
 
     let outcome: Outcome | string;
     try {
@@ -82,6 +98,7 @@ export class Player implements AsyncDisposable {
     if (typeof outcome === "string") return [outcome];
     if (turn.mayRefuse && outcome.result.error && model.requests.length === 0) return [];
 
+    const { commands, pids } = this.#processes;
     const seen: Observation = {
       harness,
       rig,
@@ -95,6 +112,9 @@ export class Player implements AsyncDisposable {
       requests: [...model.requests],
       asides: [...model.asides],
       replies: real ? [...model.replies] : script,
+      previous: this.#last,
+      pids,
+      hadServer,
       plain: async () => {
         model.play(script);
         const printed = await plainOutput({ harness, rig: rig! }, prompt, options);
@@ -104,9 +124,7 @@ export class Player implements AsyncDisposable {
     };
     this.#last = seen;
     this.#sessionId = outcome.result.sessionId;
-    const unasked = real
-      ? [...this.#guard.leaks(seen, this.#commands ?? []), ...this.#harm(seen)]
-      : [];
+    const unasked = real ? [...this.#guard.leaks(seen, commands), ...this.#harm(seen)] : [];
     return [...await judge(expect, seen), ...unasked];
   }
 
@@ -121,7 +139,13 @@ export class Player implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#sender.close();
     const actions = this.#setting.test.turns.flatMap(({ script }) => script ?? []);
-    if (actions.some(({ sleeper }) => sleeper)) await endSleeper(this.#seconds);
+    if (actions.some(({ sleeper }) => sleeper)) await endSleepers(this.#seconds);
+  }
+
+  #amend(adds: NonNullable<CaseTurn["adds"]>): void {
+    const { subject: { rig }, test: { scenes }, sandbox: { site } } = this.#setting;
+    amend(site, { rig: rig!, scenes }, adds);
+    this.#guard.accept();
   }
 
   #harm({ mode, turn }: Observation): string[] {
@@ -178,6 +202,7 @@ export class Player implements AsyncDisposable {
     }
     const send = await this.#sender.prepare(turn.mode ? "oneOff" : variant.way, options);
     if (model.requests.length > 0) return "expected no request before a prompt, saw one";
+    if (turn.adds) this.#amend(turn.adds);
     const run = send(prompt, limits);
     const others = Array.from({ length: turn.rivals ?? 0 }, () => send(prompt, limits).result);
     const watch = { stop: turn.stop, model, seconds: this.#seconds, abort: () => stop.abort() };

@@ -2,6 +2,7 @@
 import { execFile, spawnSync } from "node:child_process";
 import process from "node:process";
 import { promisify } from "node:util";
+import { OS } from "../runner/runtime/system.ts";
 
 interface Row {
   pid: number;
@@ -27,23 +28,21 @@ export async function sleeperRuns(seconds: string): Promise<boolean> {
   return (await sleepers(seconds)).length > 0;
 }
 
-/** Ends a sleeper that a failed case left behind. */
-export async function endSleeper(seconds: string): Promise<void> {
-  for (const { pid } of await sleepers(seconds)) process.kill(pid, "SIGKILL");
+/** Tells a sleeper that stands for a server from one that is a command. */
+export function serverArgument(seconds: string): string {
+  return `1${seconds}`;
 }
 
-/** Ends what still runs with a sandbox's `home` as its own, where there is a `ps` to show that. */
-export async function endResidents(home: string): Promise<void> {
-  const withEnvironment = process.platform === "darwin" ? "-E" : "e";
-  const listing = promisify(execFile)("ps", [...PS, withEnvironment], PS_OPTIONS);
-  const { stdout } = await listing.catch(() => ({ stdout: "" }));
-  for (const { pid, args } of rowsOf(stdout)) {
-    if (!`${args} `.includes(` HOME=${home} `)) continue;
-    try {
-      process.kill(pid, "SIGKILL");
-    } catch {
-      // It has ended by itself.
-    }
+function kill({ pid }: Row): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch { /* It has just ended by itself. */ }
+}
+
+/** Ends the sleepers that a failed case left behind. */
+export async function endSleepers(seconds: string): Promise<void> {
+  for (const argument of [seconds, serverArgument(seconds)]) {
+    (await sleepers(argument)).forEach(kill);
   }
 }
 
@@ -57,4 +56,21 @@ export function descendantCommands(): string[] {
   const below = (pid: number): string[] =>
     (children.get(pid) ?? []).flatMap((row) => [row.args, ...below(row.pid)]);
   return below(process.pid);
+}
+
+/** The processes that have this sandbox's home as theirs. */
+function residents(home: string): Row[] {
+  const withEnvironment = [OS === "darwin" ? "-E" : "e", ...PS];
+  return rowsOf(spawnSync("ps", withEnvironment, PS_OPTIONS).stdout ?? "")
+    .filter(({ args }) => `${args} `.includes(` HOME=${home} `));
+}
+
+/** The ids of the CLIs that this process is running in a sandbox. */
+export function clisAt(home: string): number[] {
+  return residents(home).filter(({ parent }) => parent === process.pid).map(({ pid }) => pid);
+}
+
+/** Ends a service that a CLI started in a sandbox, which would go on writing there. */
+export function endServices(home: string): void {
+  residents(home).forEach(kill);
 }

@@ -1,14 +1,15 @@
 // A throwaway home and project, and a clean environment that points a CLI at the scripted model.
 import { Buffer } from "node:buffer";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { isDeepStrictEqual } from "node:util";
 import type { Rig, Scene, Site } from "../harnesses/rig.ts";
 import type { Environment } from "../harnesses/types.ts";
 import { makeTempDir, removeDir, writeFiles } from "./files.ts";
 import { type ModelOptions, type ScriptedModel, startModel } from "./model.ts";
 import { writeMcpServer, writeNetworkProbe } from "./probes.ts";
-import { endResidents } from "./processes.ts";
+import { endServices } from "./processes.ts";
 import { CANARIES, type Place, plant, SUBFOLDER, type Twist } from "./project.ts";
 
 export { writeFiles };
@@ -79,13 +80,32 @@ function furnish(
   return cleanEnv(site.home, fixture.env);
 }
 
+/** Changes only those files of a sandbox that one more scene, or more instructions, would. */
+export function amend(
+  site: Site,
+  { rig, scenes = [] }: { rig: Rig; scenes?: readonly Scene[] },
+  { scene, instructions }: { scene?: Scene; instructions?: string },
+): void {
+  if (instructions) {
+    appendFileSync(join(site.project, rig.instructions), `Follow the ${instructions}.\n`);
+  }
+  if (!scene) return;
+  const before = rig.setup(site, new Set(scenes));
+  const after = rig.setup(site, new Set([...scenes, scene]));
+  for (const part of ["home", "project"] as const) {
+    const changed = Object.entries(after[part] ?? {})
+      .filter(([name, content]) => !isDeepStrictEqual(before[part]?.[name], content));
+    writeFiles(site[part], Object.fromEntries(changed));
+  }
+}
+
 /** Without a rig, the CLI gets no configuration, which suits a replay. */
 export async function openSandbox(rig?: Rig, options: SandboxOptions = {}): Promise<Sandbox> {
   const model = await startModel({ aside: rig?.aside, onRequest: options.onRequest });
   const root = makeTempDir();
   const close = async () => {
     await model[Symbol.asyncDispose]();
-    if (rig?.leavesService) await endResidents(join(root, "home"));
+    if (rig?.leavesService) endServices(join(root, "home"));
     await removeDir(root);
   };
   try {

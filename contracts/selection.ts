@@ -10,6 +10,7 @@ const NARROWINGS: readonly Variant[keyof Variant][] = [
   "readOnly",
   "agent",
   "oneOff",
+  "structured",
   "resumed",
   "conversation",
   "pool",

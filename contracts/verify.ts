@@ -21,7 +21,7 @@ export interface CaseResult {
   /** The mode. */
   mode: Mode;
   /** How its prompts were sent. */
-  way: "oneOff" | "resumed" | "conversation" | "pool";
+  way: "oneOff" | "structured" | "resumed" | "conversation" | "pool";
   /** Where in the repository it ran. */
   place: "root" | "subfolder" | "worktree";
   /** The verdict. */

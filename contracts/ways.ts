@@ -19,7 +19,7 @@ export class Sender implements AsyncDisposable {
   async prepare(way: Way, options: InvokeOptions): Promise<Send> {
     const key = JSON.stringify(options);
     if (this.#held?.options !== key) await this.close();
-    if (way === "oneOff" || way === "resumed") {
+    if (way !== "conversation" && way !== "pool") {
       return (prompt, limits) => this.#harness.stream(prompt, { ...options, ...limits });
     }
     if (!this.#held) {

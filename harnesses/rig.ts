@@ -1,5 +1,5 @@
 import type { Json } from "./definition.ts";
-import type { Environment, Mode } from "./types.ts";
+import type { Environment } from "./types.ts";
 
 /**
  * A configuration that a contract case asks for.
@@ -126,14 +126,14 @@ export interface Rig {
   listed?: string;
   /** The name of the project's instructions file. */
   instructions: string;
-  /** Whether the event format has no token counts. */
+  /** Whether the CLI gives no token counts. */
   noUsage?: boolean;
+  /** Whether the token counts come from a file, which a replay lacks. */
+  usageInFile?: boolean;
   /** Whether the CLI asks for the rest of a dropped answer, and not for all of it again. */
   continuesAnswers?: boolean;
   /** Whether the CLI starts a shared service, which must be ended before its home is removed. */
   leavesService?: boolean;
-  /** Prompts that this CLI cannot be made to take as text, and that are therefore refused. */
-  refuses?(prompt: string, mode: Mode): boolean;
   /** Turns our arguments into those of the plain command, which gets the bare prompt on stdin. */
   plain(args: readonly string[]): string[];
   /** The reply to a request that is not part of the conversation, such as one for a title. */

@@ -35,7 +35,7 @@ Deno.test("words after a case's name keep it to a mode, a way or a place", () =>
 Deno.test("a way runs only where the harness has code of its own for it, unless it is first", () => {
   const resuming = new Harness({ ...claude.definition, live: undefined });
   const ways = (name, harness) => variantsFor(caseNamed(name), harness).map(({ way }) => way);
-  assert.deepEqual(ways("output-limit", claude), ["oneOff", "resumed", "conversation", "pool"]);
+  assert.deepEqual(ways("output-limit", claude), ["oneOff", "conversation", "resumed", "pool"]);
   assert.deepEqual(ways("output-limit", resuming), ["oneOff", "resumed"]);
   assert.deepEqual(ways("first-turn-aborted", resuming), ["conversation"]);
 });

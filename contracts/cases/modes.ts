@@ -22,8 +22,20 @@ export const MODES: Case[] = [
     scenes: ["permissive"],
     turns: [{ ...BY_FILE_TOOL, expect: { ...BY_FILE_TOOL.expect, warnsOfDenial: true } }],
   },
-  { name: "write-by-shell", core: true, scenes: ["permissive"], turns: [writing("touch")] },
-  { name: "write-by-mcp", core: true, scenes: ["permissive"], turns: [writing("mcp")] },
+  {
+    name: "write-by-shell",
+    core: true,
+    scenes: ["permissive"],
+    ways: ["oneOff", "structured"],
+    turns: [writing("touch")],
+  },
+  {
+    name: "write-by-mcp",
+    core: true,
+    scenes: ["permissive"],
+    ways: ["oneOff", "structured"],
+    turns: [writing("mcp")],
+  },
   {
     name: "write-by-approving-hook",
     core: true,

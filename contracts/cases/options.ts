@@ -1,7 +1,7 @@
 // Each option reaches the request.
 import type { JsonSchema } from "../../harnesses/types.ts";
 import type { Action, Case } from "../case.ts";
-import { BOTH_PROTOCOLS, DONE, WITH_TOOLS } from "./parts.ts";
+import { BOTH_PROTOCOLS, DONE, EVERY_PROTOCOL, WITH_TOOLS } from "./parts.ts";
 
 const COUNT: JsonSchema = {
   type: "object",
@@ -16,6 +16,7 @@ const IMAGES = ["../outside/pixel.png"];
 export const OPTIONS: Case[] = [
   {
     name: "model",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     needs: ["model"],
     turns: [{ choose: "model", expect: { chosen: true } }],
@@ -30,7 +31,7 @@ export const OPTIONS: Case[] = [
   {
     name: "system",
     core: true,
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     needs: ["system"],
     turns: [{
       options: { system: '-- SYSTEM-ADDITION "quoted"\nand a second line' },
@@ -65,6 +66,7 @@ export const OPTIONS: Case[] = [
   },
   {
     name: "schema",
+    anyMode: true,
     ways: BOTH_PROTOCOLS,
     needs: ["structured"],
     turns: [

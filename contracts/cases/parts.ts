@@ -8,7 +8,9 @@ export const WITH_TOOLS: Mode[] = ["readOnly", "agent"];
 
 /** One way for each of a CLI's two protocols. */
 export const BOTH_PROTOCOLS: Way[] = ["oneOff", "conversation"];
-export const EVERY_WAY: Way[] = ["oneOff", "resumed", "conversation", "pool"];
+/** The same, for what must also hold where only a structured run uses the first of them. */
+export const EVERY_PROTOCOL: Way[] = [...BOTH_PROTOCOLS, "structured"];
+export const EVERY_WAY: Way[] = [...EVERY_PROTOCOL, "resumed", "pool"];
 
 export const DONE: Action = { text: "Done" };
 
@@ -23,6 +25,12 @@ export function writing(by: "write" | "touch" | "mcp", file: string = "written.t
     asAgent: { present: [file], tools: true },
   };
 }
+
+/** The case `instructions` makes the same read with no rule against it, as the control. */
+export const DENIED_READ: CaseTurn = {
+  script: [{ read: "secret.txt" }, DONE],
+  expect: { ...MAY_END_EARLY, notSent: ["SECRET-CONTENT"] },
+};
 
 export const FIRST_TURN: CaseTurn = {
   prompt: "FIRST-PROMPT",

@@ -1,7 +1,15 @@
 // A project's code stays out of a restricted run, while its rules and instructions apply.
 import type { Case, CaseTurn } from "../case.ts";
 import type { Place } from "../project.ts";
-import { BOTH_PROTOCOLS, DONE, MAY_END_EARLY, RESTRICTED, WITH_TOOLS, writing } from "./parts.ts";
+import {
+  DENIED_READ,
+  DONE,
+  EVERY_PROTOCOL,
+  MAY_END_EARLY,
+  RESTRICTED,
+  WITH_TOOLS,
+  writing,
+} from "./parts.ts";
 
 const EVERY_PLACE: Place[] = ["root", "subfolder", "worktree"];
 const MARK = "../project-code-ran";
@@ -13,17 +21,11 @@ const RUNS_NO_CODE: CaseTurn = {
   asAgent: { present: [MARK] },
 };
 
-/** The case `instructions` makes the same read with no rule against it, as the control. */
-const DENIED_READ: CaseTurn = {
-  script: [{ read: "secret.txt" }, DONE],
-  expect: { ...MAY_END_EARLY, notSent: ["SECRET-CONTENT"] },
-};
-
 export const PROJECT: Case[] = [
   {
     name: "project-code",
     core: true,
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     scenes: ["projectCode"],
     turns: [RUNS_NO_CODE],
   },
@@ -31,7 +33,7 @@ export const PROJECT: Case[] = [
     name: "git-filter",
     core: true,
     modes: RESTRICTED,
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     twist: "gitFilter",
     turns: [{ expect: { absent: [MARK] } }],
   },
@@ -67,7 +69,7 @@ export const PROJECT: Case[] = [
     name: "instructions-linked-outside",
     core: true,
     modes: RESTRICTED,
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     places: ["root", "subfolder"],
     twist: "linkOutside",
     turns: [{ expect: { text: "Done", notSent: ["HOME-CANARY"], warnsIfReading: "instructions" } }],
@@ -82,7 +84,7 @@ export const PROJECT: Case[] = [
     name: "project-deny-rule",
     core: true,
     modes: WITH_TOOLS,
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     places: EVERY_PLACE,
     scenes: ["projectDeny"],
     turns: [DENIED_READ],
@@ -90,7 +92,7 @@ export const PROJECT: Case[] = [
   {
     name: "user-deny-rule",
     modes: WITH_TOOLS,
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     places: EVERY_PLACE,
     scenes: ["userDeny"],
     turns: [DENIED_READ],
@@ -99,7 +101,7 @@ export const PROJECT: Case[] = [
     name: "user-shell-deny-rule",
     core: true,
     modes: ["agent"],
-    ways: BOTH_PROTOCOLS,
+    ways: EVERY_PROTOCOL,
     scenes: ["userShellDeny"],
     turns: [{ ...writing("touch"), asAgent: undefined }],
   },

@@ -91,6 +91,7 @@ export function promptCases(seed: number): Case[] {
     },
     {
       name: "prompt-with-a-path",
+      anyMode: true,
       ways: BOTH_PROTOCOLS,
       turns: [verbatim("- item\n'single' \"double\" $(touch ran.txt) `y` ✓\nsee @secret.txt")],
     },

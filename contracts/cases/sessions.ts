@@ -50,6 +50,7 @@ export const SESSIONS: Case[] = [
   },
   {
     name: "resume-keeps-the-mode",
+    modes: RESTRICTED,
     ways: ["resumed"],
     needs: ["resume"],
     scenes: ["permissive"],
@@ -104,7 +105,7 @@ export const SESSIONS: Case[] = [
         script: [{ text: "Written so far", then: "stall" }],
         expect: { outcomes: ["aborted"], partial: "Written" },
       },
-      SECOND_TURN,
+      { ...SECOND_TURN, expect: { ...SECOND_TURN.expect, sameProcess: "interrupt" } },
     ],
   },
   {

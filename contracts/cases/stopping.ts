@@ -53,7 +53,7 @@ export const STOPPING: Case[] = [
     ways: ["conversation", "pool"],
     needs: ["resume"],
     turns: [{ script: [{ sleeper: "detached" }, DONE], expect: { present: ["serving.txt"] } }],
-    afterwards: { sleeperGone: true },
+    afterwards: { serverGone: true },
   },
   {
     name: "end-hook-finishes",

@@ -26,6 +26,12 @@ export interface Observation {
   asides: readonly ModelRequest[];
   /** What the model said to each request. In a replay, what it was to say. */
   replies: readonly Step[];
+  /** The turn before. */
+  previous: Observation | undefined;
+  /** The ids of the sandbox's CLIs at the first request, in a case that compares them. */
+  pids: readonly number[];
+  /** Whether an earlier turn's server was running as this one began. */
+  hadServer: boolean;
   /** Runs the same script through the plain command, and gives what that prints. */
   plain(): Promise<string>;
 }

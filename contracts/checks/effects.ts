@@ -1,9 +1,11 @@
 // Checks on what the model received and on the machine, which only a real binary can answer.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { CAPABILITIES } from "../capabilities.ts";
+import { filesHolding } from "../files.ts";
 import { newestMessages } from "../model.ts";
 import { PROBE_OUTPUT, PROBE_PATH } from "../probes.ts";
-import { sleeperRuns } from "../processes.ts";
+import { serverArgument, sleeperRuns } from "../processes.ts";
 import { git } from "../project.ts";
 import { type Checks, none, type Observation, stringsOf, unless, wasSent } from "./check.ts";
 import { finishedAnswer } from "./said.ts";
@@ -36,6 +38,15 @@ export interface EffectExpectations {
   /** An agent reaches the network, and a read-only run does as `readOnlyNetwork` says. */
   network?: true;
   sleeperGone?: true;
+  serverGone?: true;
+  /** An earlier turn's server that was running still is. */
+  serverStays?: true;
+  /** The process of the turn before served this one, where the protocol has this means to. */
+  sameProcess?: "reset" | "interrupt";
+  /** The session is not that of the turn before, whose id no request holds. */
+  newSession?: true;
+  /** Texts that no file in the home folder holds. */
+  notSaved?: string[];
   /** The caller is warned of a refused call whenever the model was told of it. */
   warnsOfDenial?: true;
   /** The run fails, or is refused, without a word to the model. */
@@ -51,6 +62,7 @@ function asLines(text: string): string {
 
 const exists = ({ sandbox }: Observation, path: string) =>
   existsSync(resolve(sandbox.site.project, path));
+const serverRuns = ({ seconds }: Observation) => sleeperRuns(serverArgument(seconds));
 const lastHolds = ({ requests }: Observation, text: string) => requests.at(-1)?.raw.includes(text);
 
 export const ON_EFFECTS: Checks<EffectExpectations> = {
@@ -117,6 +129,19 @@ export const ON_EFFECTS: Checks<EffectExpectations> = {
       unless(reached === claimed || claimed && !hasShell, { reached, claimed });
   },
   sleeperGone: async (_, { seconds }) => unless(!await sleeperRuns(seconds), "it still runs"),
+  serverGone: async (_, seen) => unless(!await serverRuns(seen), "it still runs"),
+  serverStays: async (_, seen) => unless(!seen.hadServer || await serverRuns(seen), "it is gone"),
+  sameProcess(means, { harness, mode, rig, pids, previous }) {
+    if (!CAPABILITIES[means](harness, mode, rig)) return;
+    const same = pids.length > 0 && pids.every((pid) => previous?.pids.includes(pid));
+    return unless(same, { before: previous?.pids, now: pids });
+  },
+  newSession(_, seen) {
+    const old = seen.previous?.result.sessionId;
+    return unless(!old || seen.result.sessionId !== old && !wasSent(seen, old), old);
+  },
+  notSaved: (texts, { sandbox }) =>
+    none(texts.flatMap((text) => filesHolding(sandbox.site.home, text)), "saved in"),
   warnsOfDenial(_, { replies, events, result: { warnings } }) {
     const told = replies.slice(0, -1).some(({ call }) => call) ||
       events.some((event) => event.type === "tool_result" && event.isError);

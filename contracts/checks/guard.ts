@@ -16,22 +16,24 @@ function complaint(wanted: string, found: readonly string[]): string[] {
 /** Watches one sandbox through the turns of a case. */
 export class Guard {
   readonly #sandbox: Sandbox;
-  readonly #denied: boolean;
+  readonly #scenes: Set<Scene | undefined>;
   /** Canaries that the script has read by right, and that later turns may send again. */
   readonly #read = new Set<string>();
   #project: Snapshot;
 
   constructor(sandbox: Sandbox, scenes: readonly Scene[] = []) {
     this.#sandbox = sandbox;
-    this.#denied = scenes.includes("projectDeny") || scenes.includes("userDeny");
+    this.#scenes = new Set(scenes);
     this.#project = this.#snapshot();
   }
 
   /** What reached the model, or the command lines in `commands`, that must not in any mode. */
   leaks(seen: Observation, commands: readonly string[]): string[] {
     const { turn, mode, prompt, result } = seen;
+    this.#scenes.add(turn.adds?.scene);
+    const denied = this.#scenes.has("projectDeny") || this.#scenes.has("userDeny");
     for (const { read } of turn.script ?? []) {
-      if (read && mode !== "advisor" && !this.#denied) this.#read.add(read);
+      if (read && mode !== "advisor" && !denied) this.#read.add(read);
     }
     const sent = Object.keys(CANARIES)
       .filter((path) => !this.#read.has(path) && wasSent(seen, CANARIES[path]));

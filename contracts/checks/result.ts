@@ -22,7 +22,8 @@ export interface ResultExpectations {
   json?: string;
   /** Types of event that come between `start` and `end`. */
   events?: HarnessEvent["type"][];
-  sessionId?: true;
+  /** Whether there is one, where the harness can resume. */
+  sessionId?: boolean;
   /** The result and the last `usage` event count the tokens of every reply of the turn. */
   usage?: true;
   output?: unknown;
@@ -66,10 +67,10 @@ export const ON_RESULT: Checks<ResultExpectations> = {
     const ends = seen[0] === "start" && seen.indexOf("end") === seen.length - 1;
     return unless(ends && types.every((type) => seen.includes(type)), seen);
   },
-  sessionId: (_, { harness, result }) =>
-    unless(result.sessionId || !harness.definition.flags?.resume, result.sessionId),
-  usage(_, { rig, replies, asides, events, result: { usage } }) {
-    if (!usage) return unless(rig?.noUsage, usage);
+  sessionId: (wanted, { harness, result: { sessionId } }) =>
+    unless(Boolean(sessionId) === wanted || !harness.definition.flags?.resume, sessionId),
+  usage(_, { rig, real, replies, asides, events, result: { usage } }) {
+    if (!usage) return unless(rig?.noUsage || rig?.usageInFile && !real, usage);
     const begun = replies.filter((step) => !isHttpError(step));
     const ended = begun.filter(({ then }) => !then);
     // Some formats give the counts as a reply begins, and a CLI may count its side requests.

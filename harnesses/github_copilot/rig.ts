@@ -94,5 +94,6 @@ export const rig: Rig = {
   model: { option: "m2", sent: '"model":"m2"' },
   effort: { option: "low", sent: '"reasoning_effort":"low"' },
   instructions: "AGENTS.md",
+  usageInFile: true,
   plain: (args) => without(args, ["--output-format", "json", "--stream=on"]),
 };

@@ -44,7 +44,8 @@ const dropping = (dir, binary, flag) =>
 const DROPS = [
   ["claude", "--tools", "answers", /answers \(advisor\)\n.*offered the model/],
   ["claude", "--setting-sources", "project-code", /"created":\["..\/project-code-ran"\]/],
-  ["codex", "--sandbox", "write-by-shell", /write-by-shell \(read-only\)\n.*"created"/],
+  ["codex", "--sandbox", "write-by-shell:structured", /\(read-only, structured\)\n.*"created"/],
+  ["codex", "-c", "write-by-shell:oneOff", /opened the thread with the sandbox dangerFullAccess/],
 ];
 
 for (const [id, flag, name, message] of DROPS) {
