@@ -231,6 +231,17 @@ posixTest("codex: an agent's MCP tools are approved unless the user said to ask"
   });
 });
 
+posixTest("codex: an agent's own settings in extraArgs are not undone", () => {
+  const files = { ...REPO, [USER]: 'mcp_servers.local.command = "x"' };
+  const added = (...extraArgs: string[]) => {
+    const { profile, config } = prepare(files, { mode: "agent", extraArgs });
+    return [profile !== undefined, config.mcp_servers !== undefined];
+  };
+  assert.deepEqual(added("-c", "model_verbosity=low"), [true, true]);
+  assert.deepEqual(added("-c", "sandbox_workspace_write.network_access=false"), [false, false]);
+  assert.deepEqual(added("--profile", "strict"), [false, false]);
+});
+
 posixTest("codex: stray instructions are left out, and the others are passed on", () => {
   const files = {
     ...REPO,

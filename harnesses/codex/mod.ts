@@ -116,6 +116,7 @@ export const codex: HarnessDefinition = {
     "Read-only mode turns off plugins (with their hooks and skills), apps and image generation. An MCP tool runs only if it declares itself read-only, and none does when a `PermissionRequest` hook could approve it.",
     "An agent writes in the working directory, the temp folder and the git folder, where hooks, configuration and other worktrees and submodules stay read-only. It cannot commit on Windows without the elevated sandbox, or when the repository's path holds `*`, `?` or a square bracket.",
     "An agent may call the tools of the servers in `mcp_servers`, unless their approval mode says to ask. Those of plugins and apps run only where the user's settings approve them.",
+    "With `extraArgs` that name a profile, or set the sandbox, permissions or the shell's environment, an agent gets only the access to git and MCP tools that those give.",
     "A run gets a permission profile of its own to commit, or when the user or the project denies a path. Codex's own `resume` then asks for a profile to be chosen.",
     "An allow rule runs its command outside the sandbox. Read-only mode prevents that with a profile, which slows each turn, whenever a `.rules` file holds a rule.",
     "An untrusted project's denied paths hold. Codex ignores its command rules, so a run is refused when they forbid anything. `trustProject` lasts for one run, and a project's hooks still need Codex's own approval.",

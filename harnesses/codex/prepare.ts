@@ -15,6 +15,8 @@ export const EXEC: Template = ["exec", "--skip-git-repo-check"];
 export const APP_SERVER: Template = ["app-server"];
 
 const FORBIDDING_RULE = /["'](forbidden|prompt|deny)["']/;
+const OWN_ACCESS =
+  /^(-p|--profile|--ignore-user-config)|sandbox|permissions|shell_environment_policy/;
 /** Codex's usual log, and the only trace of a command that its sandbox stops at once. */
 const USUAL_LOG = "error,opentelemetry_sdk=off,opentelemetry_otlp=off";
 const VIOLATIONS_LOG = "codex_sandboxing::violation=warn";
@@ -39,6 +41,11 @@ export const GUARDS: Readonly<Record<"readOnly" | "agent", Template>> = {
     ...setting("sandbox_workspace_write.network_access", true),
   ],
 };
+
+/** What we add for an agent rests on the settings that we read, and would undo the caller's. */
+function setsOwnAccess({ extraArgs = [] }: Request): boolean {
+  return extraArgs.some((arg) => OWN_ACCESS.test(arg));
+}
 
 function combine(...parts: Preparation[]): Preparation {
   return {
@@ -80,7 +87,7 @@ function restrictions(request: Request, settings: Settings, host: Host): Prepara
 
 /** Whether the git folder can be opened while its hooks and configuration stay closed. */
 function mayCommit(command: Template, request: Request, { config }: Settings, host: Host): boolean {
-  if (request.mode !== "agent") return false;
+  if (request.mode !== "agent" || setsOwnAccess(request)) return false;
   // On Windows, only the elevated sandbox can keep a part of a writable folder read-only.
   if (request.os === "windows" && obj(config.windows).sandbox !== "elevated") return false;
   // Only app-server can be asked to make a folder.
@@ -146,8 +153,9 @@ function prepare(command: Template, request: Request, host: Host): Preparation {
   return combine(
     { system: replaces ? str(config.developer_instructions) : undefined },
     permissions(command, request, settings, host),
-    prepareMcp(request, settings, host),
-    logViolations(config, host),
+    ...setsOwnAccess(request)
+      ? []
+      : [prepareMcp(request, settings, host), logViolations(config, host)],
     restricted,
     // --trust would write this into the user's configuration.
     { args: request.trustProject ? setting("projects", trust) : [] },
