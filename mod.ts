@@ -13,9 +13,13 @@
  *
  * @module
  */
-export { compare } from "./runner/compare.ts";
-export { fallback } from "./runner/fallback.ts";
-export { getHarness, listHarnesses, registerHarness } from "./runner/registry.ts";
+export {
+  compare,
+  fallback,
+  getHarness,
+  listHarnesses,
+  registerHarness,
+} from "./runner/registry.ts";
 export { HarnessError } from "./runner/errors.ts";
 export type { Conversation, Harness, Pool, Speaker } from "./runner/harness.ts";
 export type * from "./harnesses/types.ts";

@@ -1,22 +1,22 @@
 import type { InvokeResult } from "../harnesses/types.ts";
 import { answerOf, warningsOf } from "../runner/summary.ts";
-import { compare as compareAll } from "../runner/compare.ts";
+import { compareAll } from "../runner/compare.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
-import { resolveIds } from "./ids.ts";
+import { loadIds } from "./load.ts";
 import { readOptions, readPrompt, type RunFlags } from "./input.ts";
 import { printJson, say } from "./output.ts";
 import { refuseEarly } from "./run.ts";
 import { figures, printAnswer, StatusLine } from "./view.ts";
 
 export async function compare(ids: string[], words: string[], flags: RunFlags): Promise<number> {
-  const candidates = resolveIds(ids);
+  const candidates = await loadIds(ids);
   const options = await readOptions(flags);
   refuseEarly(candidates, options);
   const prompt = await readPrompt(words, flags);
   let results: InvokeResult[];
   {
     using _status = new StatusLine(`asking ${ids.join(", ")}`);
-    results = await compareAll(ids, prompt, { ...options, signal: interruption() });
+    results = await compareAll(candidates, prompt, { ...options, signal: interruption() });
   }
   if (flags.output === "result") printJson(results);
   results.forEach((result, at) => {

@@ -7,6 +7,7 @@ import { planOnce } from "../runner/plan/plan.ts";
 import { modeOptions } from "../runner/plan/options.ts";
 import { PARENT_VARIABLE } from "../runner/process/environment.ts";
 import { MODE_LABELS } from "../runner/summary.ts";
+import { shellWord } from "./shell_word.ts";
 
 const EMPTY_MACHINE: Host = {
   env: () => undefined,
@@ -16,13 +17,6 @@ const EMPTY_MACHINE: Host = {
   realPath: () => undefined,
 };
 const PROJECT = "/PROJECT";
-
-export function shellWord(word: string): string {
-  // A shell expands braces that hold a comma or a range.
-  return /^[\w@%+=:,./{}-]+$/.test(word) && !/\{.*(,|\.\.)/.test(word)
-    ? word
-    : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 export function modesOf({ definition }: Harness): Mode[] {
   return (Object.keys(MODE_LABELS) as Mode[]).filter((mode) => definition.modes[mode]);

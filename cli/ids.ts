@@ -1,6 +1,6 @@
-import { listHarnesses } from "../runner/registry.ts";
+import { candidates, listHarnesses } from "../runner/registry.ts";
 import { refuse, show } from "../runner/errors.ts";
-import { type Candidate, candidates } from "../runner/candidates.ts";
+import type { Candidate } from "../runner/candidates.ts";
 
 function distance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, at) => at);

@@ -1,6 +1,6 @@
 import type { Model } from "../harnesses/types.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
-import { resolveIds } from "./ids.ts";
+import { loadIds } from "./load.ts";
 import { note, printJson, table } from "./output.ts";
 
 const COLUMNS: Readonly<Record<keyof Model, string>> = {
@@ -23,7 +23,7 @@ export async function models(
   search: string | undefined,
   { json, timeout, binary }: { json?: boolean; timeout?: number; binary?: string },
 ): Promise<number> {
-  const [{ harness }] = resolveIds([id]);
+  const [{ harness }] = await loadIds([id]);
   const result = await harness.listModels({
     search,
     binary,

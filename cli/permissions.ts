@@ -13,7 +13,8 @@ import { resolvePath } from "../runner/process/resolve.ts";
 import { TEMP_VARIABLE, tempRoot } from "../runner/process/scratch.ts";
 import { WATCHDOG_SHELL } from "../runner/process/watchdog.ts";
 import { OS } from "../runner/runtime/system.ts";
-import { modesOf, shellWord } from "./describe.ts";
+import { modesOf } from "./describe.ts";
+import { shellWord } from "./shell_word.ts";
 import { resolveIds } from "./ids.ts";
 import { note, print } from "./output.ts";
 

@@ -1,14 +1,13 @@
 import { resolve } from "node:path";
 import { isatty } from "node:tty";
-import { getHarness } from "../runner/registry.ts";
 import type { HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { refuse } from "../runner/errors.ts";
 import { answerOf, warningsOf } from "../runner/summary.ts";
 import type { Candidate } from "../runner/candidates.ts";
-import { fallback } from "../runner/fallback.ts";
-import { shellWord } from "./describe.ts";
+import { firstAnswer } from "../runner/fallback.ts";
+import { shellWord } from "./shell_word.ts";
 import { exitCodeOf, interruption, noteTrouble } from "./failures.ts";
-import { resolveIds } from "./ids.ts";
+import { loadIds } from "./load.ts";
 import { readOptions, readPrompt, type RunFlags } from "./input.ts";
 import { backlog, note, print, printJson } from "./output.ts";
 import { figures, printAnswer, RunView } from "./view.ts";
@@ -24,27 +23,35 @@ export function refuseEarly(candidates: readonly Candidate[], options: InvokeOpt
 }
 
 /** The command that goes on with this session, in the same folder and on the same model. */
-function resumeCommand(result: InvokeResult, ids: readonly string[], flags: RunFlags): string {
+function resumeCommand(
+  result: InvokeResult,
+  { harness, model: own }: Candidate,
+  flags: RunFlags,
+): string {
   const { cwd, model, binary, readOnly, tools, trustProject } = flags;
-  const id = ids.find((entry) => entry.split(":")[0] === result.harness)!;
-  const values = { cwd: cwd && resolve(cwd), model, binary, resume: result.sessionId };
+  const values = {
+    cwd: cwd && resolve(cwd),
+    model: own ?? model,
+    binary,
+    resume: result.sessionId,
+  };
   return [
-    ...["harnesses", "run", id],
+    ...["harnesses", "run", harness.id],
     ...readOnly ? ["--read-only"] : tools ? ["--tools"] : [],
     ...trustProject ? ["--trust-project"] : [],
     ...Object.entries(values).flatMap(([name, value]) => value ? [`--${name}`, value] : []),
   ].map(shellWord).join(" ");
 }
 
-function closingLine(result: InvokeResult, ids: readonly string[], flags: RunFlags): string {
+function closingLine(result: InvokeResult, all: readonly Candidate[], flags: RunFlags): string {
   const { harness, sessionId, text } = result;
-  const resumable = sessionId && text && getHarness(harness).definition.flags?.resume;
-  return figures(result) + (resumable ? ` · continue: ${resumeCommand(result, ids, flags)}` : "");
+  const ran = all.find((candidate) => candidate.harness.id === harness)!;
+  const resumable = sessionId && text && ran.harness.definition.flags?.resume;
+  return figures(result) + (resumable ? ` · continue: ${resumeCommand(result, ran, flags)}` : "");
 }
 
 export async function run(id: string, words: string[], flags: RunFlags): Promise<number> {
-  const ids = [id, ...flags.fallback ?? []];
-  const candidates = resolveIds(ids);
+  const candidates = await loadIds([id, ...flags.fallback ?? []]);
   const options = await readOptions(flags);
   refuseEarly(candidates, options);
   const prompt = await readPrompt(words, flags);
@@ -58,7 +65,11 @@ export async function run(id: string, words: string[], flags: RunFlags): Promise
     else printEvent(event);
     return backlog();
   };
-  const result = await fallback(ids, prompt, { ...options, onEvent, signal: interruption() })
+  const result = await firstAnswer(candidates, prompt, {
+    ...options,
+    onEvent,
+    signal: interruption(),
+  })
     .finally(() => view?.[Symbol.dispose]());
 
   const answer = answerOf(result, options);
@@ -68,6 +79,6 @@ export async function run(id: string, words: string[], flags: RunFlags): Promise
   else if (result.error && options.schema && !options.structured) answer && note(answer);
   else if (!(streams && result.error) && !view!.showed(answer)) printAnswer(answer);
   noteTrouble({ ...result, warnings: warningsOf(result) });
-  if (isatty(2)) note(closingLine(result, ids, flags), "dim");
+  if (isatty(2)) note(closingLine(result, candidates, flags), "dim");
   return exitCodeOf(result);
 }

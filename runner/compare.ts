@@ -1,5 +1,5 @@
 import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
-import { checkedRuns } from "./candidates.ts";
+import { type Candidate, checkedRuns } from "./candidates.ts";
 import { HarnessError, refuse } from "./errors.ts";
 import type { Harness } from "./harness.ts";
 import { modeOf } from "./plan/options.ts";
@@ -19,29 +19,18 @@ async function failedResult(
   return error.reason === "not_installed" ? { ...result, exitCode: NOT_INSTALLED } : result;
 }
 
-/**
- * Asks several harnesses at once, and gives their results in order. An id may be `id:model`. One
- * that is not installed gives a failed result with exit code 127. Agent mode is refused.
- *
- * @example
- * ```ts
- * import { compare } from "@agntn/harnesses";
- *
- * const results = await compare(["claude", "codex"], "Find the race", { readOnly: true });
- * ```
- */
-export async function compare<Output = unknown>(
-  ids: readonly string[],
+export async function compareAll(
+  candidates: readonly Candidate[],
   prompt: string,
-  options: InvokeOptions<Output> = {},
-): Promise<InvokeResult<Output>[]> {
+  options: InvokeOptions,
+): Promise<InvokeResult[]> {
   if (options && modeOf(options) === "agent") {
     refuse(
       "Cannot compare full agents, since they would write to one directory; retry with readOnly: true",
     );
   }
   if (options?.resume) refuse("Cannot compare on a resumed session; retry without resume");
-  const runs = checkedRuns(ids, prompt, options);
+  const runs = checkedRuns(candidates, prompt, options);
   const outcomes = await Promise.allSettled(
     runs.map(({ harness, options }) => harness.invoke(prompt, options)),
   );
@@ -52,5 +41,5 @@ export async function compare<Output = unknown>(
     if (outcome.status === "fulfilled") return outcome.value;
     if (allRefused || !(outcome.reason instanceof HarnessError)) throw outcome.reason;
     return failedResult(runs[at].harness, runs[at].options, outcome.reason);
-  })) as InvokeResult<Output>[];
+  }));
 }

@@ -1,5 +1,5 @@
 import type { ErrorKind, HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/types.ts";
-import { checkedRuns } from "./candidates.ts";
+import { type Candidate, checkedRuns } from "./candidates.ts";
 import { HarnessError } from "./errors.ts";
 import { modeOf } from "./plan/options.ts";
 
@@ -10,24 +10,12 @@ function isPassing(error: unknown): error is HarnessError {
   return error instanceof HarnessError && ["not_installed", "refused"].includes(error.reason);
 }
 
-/**
- * Asks harnesses in turn. It moves on when one is missing, too old, refuses the prompt, or fails
- * with `auth`, `rate_limit` or `network`, but never after a full agent has called a tool. Limits
- * apply to each attempt.
- *
- * @example
- * ```ts
- * import { fallback } from "@agntn/harnesses";
- *
- * const { harness, text } = await fallback(["claude", "pi"], "Name this function");
- * ```
- */
-export async function fallback<Output = unknown>(
-  ids: readonly string[],
+export async function firstAnswer(
+  candidates: readonly Candidate[],
   prompt: string,
-  given: InvokeOptions<Output> = {},
-): Promise<InvokeResult<Output>> {
-  const runs = checkedRuns(ids, prompt, given);
+  given: InvokeOptions,
+): Promise<InvokeResult> {
+  const runs = checkedRuns(candidates, prompt, given);
   const notes: string[] = [];
   const unstarted: HarnessError[] = [];
   let last: InvokeResult | undefined;
@@ -54,7 +42,7 @@ export async function fallback<Output = unknown>(
     notes.push(`${harness.id} failed (${error.kind}): ${error.message}`);
     await onEvent({ type: "retry", error });
   }
-  if (last) return last as InvokeResult<Output>;
+  if (last) return last;
   if (unstarted.length === 1) throw unstarted[0];
   const { reason, code } = unstarted.find(({ reason }) => reason === "refused") ?? unstarted[0];
   throw new HarnessError(reason, [...new Set(notes)].join("\n"), { code });

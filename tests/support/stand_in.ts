@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { shellWord } from "../../cli/describe.ts";
+import { shellWord } from "../../cli/shell_word.ts";
 import { StreamJsonParser } from "../../harnesses/protocols/stream_json.ts";
 import { Harness } from "../../runner/harness.ts";
 import { runTool } from "../../runner/runtime/spawn.ts";
