@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { isatty } from "node:tty";
 import type { HarnessEvent, InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { refuse } from "../runner/errors.ts";
+import { isTerminal } from "../runner/runtime/stdio.ts";
 import { answerOf, warningsOf } from "../runner/summary.ts";
 import type { Candidate } from "../runner/candidates.ts";
 import { firstAnswer } from "../runner/fallback.ts";
@@ -57,7 +57,7 @@ export async function run(id: string, words: string[], flags: RunFlags): Promise
   const prompt = await readPrompt(words, flags);
 
   const { output } = flags;
-  const streams = output === "text" && isatty(1) && !options.structured &&
+  const streams = output === "text" && isTerminal("stdout") && !options.structured &&
     !options.schema;
   const view = output === "events" ? undefined : new RunView(streams);
   const onEvent = (event: HarnessEvent) => {
@@ -79,6 +79,6 @@ export async function run(id: string, words: string[], flags: RunFlags): Promise
   else if (result.error && options.schema && !options.structured) answer && note(answer);
   else if (!(streams && result.error) && !view!.showed(answer)) printAnswer(answer);
   noteTrouble({ ...result, warnings: warningsOf(result) });
-  if (isatty(2)) note(closingLine(result, candidates, flags), "dim");
+  if (isTerminal("stderr")) note(closingLine(result, candidates, flags), "dim");
   return exitCodeOf(result);
 }
