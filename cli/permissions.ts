@@ -49,11 +49,16 @@ export function permissionFlags(harnesses: readonly Harness[], cwd: string): str
       const schema = { type: "object", properties: {}, required: [], additionalProperties: false };
       const plans = [planOnce(definition, "see @no-such-file", options, { schema, host })];
       if (live?.modes[mode]) {
-        plans.push(plan(definition, requestFor(definition, options), options, host));
+        const request = requestFor(definition, options, undefined, "pool");
+        live.serves?.(request, host);
+        live.dependsOn?.(request, host);
+        plans.push(plan(definition, request, options, host));
       }
       if (plans.some(({ invocation }) => invocation.files)) {
         env.add(TEMP_VARIABLE);
         write.add(tempRoot());
+        // A parser may read what the CLI leaves in the private folder.
+        read.add(tempRoot());
       }
     }
   }
