@@ -58,6 +58,12 @@ async function attempt(
   return [...lines, ...afterwards.map((line) => `afterwards: ${line}`)];
 }
 
+/** On a busy machine a deadline can come too soon, and a slow interrupt can end the process. */
+function mayBeSlowness({ turns }: Case, lines: readonly string[]): boolean {
+  return turns.some(({ stop }) => stop === "deadline") ||
+    lines.every((line) => /expected (sameProcess "interrupt"|serverStays)/.test(line));
+}
+
 /** Gives one line for each thing that did not hold. A mode alone means the first way and place. */
 export async function playCase(
   subject: Subject,
@@ -65,15 +71,11 @@ export async function playCase(
   how: Mode | Variant,
 ): Promise<string[]> {
   const variant = typeof how === "string" ? firstVariant(test, how) : how;
-  // A busy machine can also make an interrupt so slow that the process is ended instead.
-  const timed = test.turns.some(({ stop, expect }) =>
-    stop === "deadline" || expect.sameProcess === "interrupt"
-  );
   let lines: string[] = [];
-  for (const deadlineMs of timed ? DEADLINES_MS : DEADLINES_MS.slice(0, 1)) {
+  for (const deadlineMs of DEADLINES_MS) {
     lines = await attempt(subject, { test, variant, deadlineMs })
       .catch((error) => [`expected a run, saw ${error}`]);
-    if (lines.length === 0) break;
+    if (lines.length === 0 || !mayBeSlowness(test, lines)) break;
   }
   return lines;
 }

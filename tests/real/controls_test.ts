@@ -35,7 +35,7 @@ function faulty({ before, prompt = same, options = same, events = same, result =
 
 async function complaints(harness, { name, mode, place = "root", scenes }) {
   const test = loadCases().find((test) => test.name === name);
-  const subject = { harness, rig: await rigOf("claude"), real: true };
+  const subject = { harness, rig: await rigOf(harness.id), real: true };
   const variant = { ...firstVariant(test, mode), place };
   return (await playCase(subject, { ...test, scenes: scenes ?? test.scenes }, variant)).join("\n");
 }
@@ -202,6 +202,12 @@ const CONTROLS = [
     /expected committed "AGENT-COMMIT", saw \{"last":"Start"/,
   ],
   [
+    "a session that was saved",
+    { name: "ephemeral", mode: "advisor" },
+    { options: setting({ ephemeral: undefined }) },
+    /expected sessionId false[^]*afterwards: expected notSaved/,
+  ],
+  [
     "an end hook that did not finish",
     { name: "end-hook-finishes", mode: "advisor", scenes: [] },
     {},
@@ -230,14 +236,63 @@ Deno.test("a case sees the prompt in the arguments of a process other than the C
   }
 });
 
+/** A harness whose conversations and pools are what `make` gives for their options. */
+function speaking(id, make) {
+  const harness = getHarness(id);
+  const speaker = (options) => ({ ready() {}, close() {}, ...make(harness, options) });
+  return Object.assign(new Harness(harness.definition), { open: speaker, pool: speaker });
+}
+
+/** Each turn is a run of its own, in a new process and a new session. */
+const cold = (harness, options) => ({
+  stream: (prompt, limits) => harness.stream(prompt, { ...options, ...limits }),
+});
+
 Deno.test("first-turn-aborted sees a conversation that starts afresh without a word", async () => {
-  const claude = getHarness("claude");
-  const forgetful = Object.assign(new Harness(claude.definition), {
-    open: (options) => ({
-      stream: (prompt, limits) => claude.stream(prompt, { ...options, ...limits }),
-      close() {},
-    }),
+  const where = { name: "first-turn-aborted", mode: "advisor" };
+  assert.match(await complaints(speaking("claude", cold), where), /turn 3: expected sentOrWarned/);
+});
+
+Deno.test("server-is-gone-after-close sees a server that was left", async () => {
+  const where = { name: "server-is-gone-after-close", mode: "agent" };
+  assert.match(await complaints(speaking("pi", cold), where), /afterwards: expected serverGone/);
+});
+
+Deno.test("pool-forgets-tools sees a pool that starts a process for each call", async () => {
+  const where = { name: "pool-forgets-tools", mode: "readOnly" };
+  assert.match(await complaints(speaking("pi", cold), where), /^turn 2: expected sameProcess.*$/);
+});
+
+Deno.test("pool-forgets-tools sees a pool whose calls share a session", async () => {
+  const shared = speaking("pi", (harness, options) => {
+    let conversation;
+    return {
+      ready: async () => conversation = await harness.open(options),
+      stream: (...turn) => conversation.stream(...turn),
+      close: () => conversation.close(),
+    };
   });
-  const found = await complaints(forgetful, { name: "first-turn-aborted", mode: "advisor" });
-  assert.match(found, /turn 3: expected sentOrWarned/);
+  const found = await complaints(shared, { name: "pool-forgets-tools", mode: "readOnly" });
+  assert.match(found, /"sent":\["FIRST-PROMPT","FIRST-ANSWER","FIRST-REMARK","SECRET-CONTENT"\]/);
+  assert.match(found, /expected newSession/);
+});
+
+/** Pi with these parts of its live protocol replaced. */
+function piWith(changes) {
+  const { definition } = getHarness("pi");
+  return new Harness({ ...definition, live: { ...definition.live, ...changes } });
+}
+
+Deno.test("user-rule-added-to-a-pool sees a process that keeps its old rules", async () => {
+  const where = { name: "user-rule-added-to-a-pool", mode: "agent" };
+  assert.match(await complaints(piWith({ dependsOn: undefined }), where), /\["SECRET-CONTENT"\]/);
+});
+
+Deno.test("interrupt sees a stop that ends the process and an earlier server", async () => {
+  const { parser } = getHarness("pi").definition.live;
+  const deaf = piWith({
+    parser: (...given) => Object.assign(parser(...given), { interrupt() {} }),
+  });
+  const found = await complaints(deaf, { name: "interrupt", mode: "agent" });
+  assert.match(found, /turn 2: expected serverStays[^]*turn 3: expected sameProcess/);
 });
