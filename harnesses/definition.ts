@@ -230,6 +230,11 @@ export interface LiveParser extends Parser {
   reset?(): void;
   /** Has a process that never got a prompt remove what it saved, and calls back when it has. */
   discard?(done: () => void): void;
+  /**
+   * For a CLI that cannot `discard`: the files of a session that never got a prompt, which must
+   * hold none. They are removed once the process has ended.
+   */
+  leftovers?(): readonly string[];
 }
 
 /** One way to drive a CLI. */

@@ -11,7 +11,12 @@ const result = (text, more) => ({ type: "result", subtype: "success", result: te
 const state = (state) => system("session_state_changed", { state });
 const tasks = (...types) =>
   system("background_tasks_changed", {
-    tasks: types.map((type) => ({ run_id: type, task_type: type, description: `a ${type}` })),
+    tasks: types.map((type) => ({
+      run_id: type,
+      task_id: type,
+      task_type: type,
+      description: `a ${type}`,
+    })),
   });
 const INIT = system("init");
 
@@ -38,7 +43,7 @@ function reply(id, blocks, { stop_reason = "end_turn", torn } = {}) {
 /** Feeds a parser, and gives its reports in order. */
 function hear(dialect) {
   const reports = [];
-  const parser = dialect.parser((report) => reports.push(report), request());
+  const parser = dialect.parser((report) => reports.push(report), request(), hostWith());
   return {
     parser,
     feed: (...events) => events.flat().forEach((event) => parser.event(event)),
@@ -149,6 +154,114 @@ Deno.test("claude: a task that has ended stays listed until its turn is over, or
   assert.equal(listed(), "command");
   cli.feed(state("idle"));
   assert.equal(listed(), "");
+});
+
+/** The reply to each request that has been sent since the last call. */
+function replier(cli) {
+  let answered = 0;
+  return (subtype = "success") => {
+    const sent = cli.of("send").map(({ value }) => value).filter(({ request }) => request);
+    const open = sent.slice(answered);
+    answered = sent.length;
+    return open.map(({ request_id }) => ({
+      type: "control_response",
+      response: { subtype, request_id },
+    }));
+  };
+}
+
+Deno.test("claude: an interrupt ends in one done, after its last event, in whatever order", () => {
+  const ends = (id) => [
+    [{ ...INIT, ...id }, result("", { is_error: true, ...id })],
+    [{ ...INIT, ...id }, result("Finished anyway", id)],
+    [{ type: "command_lifecycle", command_uuid: id.user_message_uuid, state: "cancelled" }],
+  ];
+  for (const way of [0, 1, 2]) {
+    for (const replyAt of [0, 1, 2]) {
+      const cli = hear(claude.live);
+      const replies = replier(cli);
+      const events = ends(cli.ask())[way];
+      cli.parser.interrupt();
+      for (const event of events.toSpliced(replyAt, 0, replies()[0])) {
+        assert.deepEqual(cli.turns(), []);
+        cli.feed(event);
+      }
+      cli.feed(replies());
+      const next = cli.ask();
+      cli.feed({ ...INIT, ...next }, result("next", next));
+      assert.deepEqual([cli.turns(), cli.of("fatal")], [["done", "next"], []]);
+    }
+  }
+});
+
+Deno.test("claude: an interrupt stops that prompt's tasks, and a turn that one of them wakes", () => {
+  const cli = hear(claude.live);
+  const replies = replier(cli);
+  const first = cli.ask();
+  cli.feed({ ...INIT, ...first }, tasks("server"), result("one", first));
+  const second = cli.ask();
+  cli.feed(state("running"), { ...INIT, ...second }, tasks("server", "local_agent"));
+  cli.parser.interrupt();
+  const [interrupted, stopped] = replies();
+  const failed = { ...stopped, response: { ...stopped.response, subtype: "error" } };
+  cli.feed(interrupted, tasks("server"), failed, result("", second), INIT, result("note"));
+  cli.feed(replies());
+  assert.deepEqual(cli.turns(), ["one"]);
+  cli.feed(state("idle"));
+  const asked = cli.of("send").flatMap(({ value }) => value.request ?? []);
+  assert.deepEqual(
+    [asked.map(({ subtype, task_id }) => task_id ?? subtype), cli.turns(), cli.of("fatal")],
+    [["interrupt", "local_agent", "interrupt"], ["one", "done"], []],
+  );
+  assert.deepEqual(cli.of("background").at(-1).tasks, [{ kind: "command", name: "a server" }]);
+});
+
+Deno.test("claude: a reset is ready only with a new session, which is left over while blank", () => {
+  const path = join(HOME, ".claude", "projects", PROJECT.replace(/\W/g, "-"), "new.jsonl");
+  const said = (content) => JSON.stringify({ type: "user", message: { content } }) + "\n";
+  const blank = '{"type":"mode"}\n' + said("<command-name>/clear</command-name>");
+  const afterReset = (session_id, transcript) => {
+    const cli = listen(claude.live, {}, hostWith({ [path]: transcript }));
+    cli.feed(result("one", { session_id: "old" }));
+    cli.parser.reset();
+    cli.feed(INIT, result("", { session_id, num_turns: 0 }));
+    return [cli.of("ready").length, cli.of("fatal").length, cli.parser.leftovers()];
+  };
+  assert.deepEqual(afterReset("new", blank), [1, 0, [path]]);
+  assert.deepEqual(afterReset("new", blank + said("The user's own")), [1, 0, []]);
+  assert.deepEqual(afterReset("old", blank), [0, 1, []]);
+  const { parser } = listen(claude.live, { extraArgs: ["--disable-slash-commands"] });
+  assert.equal(parser.reset, undefined);
+});
+
+Deno.test("claude: a process depends on the files that its mode loads, and not on its own state", () => {
+  const state = join(HOME, ".claude.json");
+  const base = { [join(HOME, ".claude", "CLAUDE.md")]: "See @~/more.md" };
+  const modes = [{ mode: "advisor" }, { mode: "readOnly", trustProject: true }, { mode: "agent" }];
+  const seenBy = (files) =>
+    modes.map((mode) => {
+      const given = (more) =>
+        JSON.stringify(claude.live.dependsOn(request(mode), hostWith({ ...base, ...more })));
+      return given(files) !== given({});
+    });
+  const rules = { permissions: { deny: ["Read"] } };
+  const servers = { mcpServers: { a: { command: "a" } } };
+  for (
+    const [files, expected] of [
+      [{ [join(HOME, ".claude", "settings.json")]: rules }, [true, true, true]],
+      [{ [join(HOME, ".claude", "rules", "a.md")]: "A rule" }, [true, true, true]],
+      [{ [join(HOME, "more.md")]: "Imported" }, [true, true, true]],
+      [{ [join(PROJECT, ".claude", "settings.local.json")]: rules }, [false, true, true]],
+      [{ [join(PROJECT, "AGENTS.md")]: "Conventions" }, [false, true, true]],
+      [{ [join(PROJECT, ".mcp.json")]: servers }, [false, false, true]],
+      [{ [state]: { projects: { [PROJECT]: servers } } }, [false, false, true]],
+      [{ [state]: { starts: 2, projects: { [PROJECT]: { mcpServers: {} } } } }, [
+        false,
+        false,
+        false,
+      ]],
+    ]
+  ) assert.deepEqual(seenBy(files), expected, Object.keys(files)[0]);
 });
 
 Deno.test("claude: of the results that a one-off run kept back, the last is the answer", () => {

@@ -15,16 +15,26 @@ import {
 
 const claude = getHarness("claude");
 
-/** A live CLI whose answer is "PID TURN RESUMED". A prompt can make it stall or crash. */
+/**
+ * A live CLI whose answer is "PID TURN RESUMED", where /clear counts the turns anew. A prompt can
+ * make it stall for good, pause until it is interrupted, or crash.
+ */
 function liveCli(stall = "sleep 100") {
   const dir = tempDir();
   const ready = { type: "control_response", response: { subtype: "success" } };
+  const stopped = { ...ready, response: { ...ready.response, request_id: "%s" } };
   const binary = dir.program(
     "claude",
     `case "$*" in *"--resume s1"*) resumed=yes;; *) resumed=no;; esac
     echo $$ >> ${dir.at("starts")}
     while read -r line; do case $line in
+      *interrupt*)
+        id=\${line#*'"request_id":"'}
+        printf '${JSON.stringify(stopped)}\\n' "\${id%%'"'*}"
+        ${say(final("", { is_error: true }))};;
       *control_request*) ${say(ready)};;
+      */clear*) turn=0; ${say(final("", { session_id: "s2" }))};;
+      *pause*) turn=$((turn + 1)); ${say(delta("so far"))};;
       *stall*) ${say(delta("so far"))}; ${stall};;
       *crash*) exit 9;;
       *) turn=$((turn + 1)); printf '${JSON.stringify(final("%s %s %s"))}\\n' $$ $turn $resumed;;
@@ -52,7 +62,17 @@ posixTest("a conversation's turns share one process, which disposal ends", async
   await assert.rejects(chat.invoke("three"), /conversation is closed/);
 });
 
-posixTest("after a stopped turn or a crash, the next turn resumes", async () => {
+posixTest("a turn that the CLI stops when asked keeps its process", async () => {
+  using cli = liveCli();
+  await using chat = await claude.open({ binary: cli.binary });
+  const controller = new AbortController();
+  const onEvent = ({ type }) => type === "text" && controller.abort();
+  const { aborted, text } = await chat.invoke("pause", { signal: controller.signal, onEvent });
+  assert.deepEqual([aborted, text], [true, "so far"]);
+  assert.equal((await chat.invoke("next")).text, `${cli.starts()[0]} 2 no`);
+});
+
+posixTest("after a turn that would not stop, or a crash, the next turn resumes", async () => {
   const child = sleeper();
   using cli = liveCli(child.command);
   await using chat = await claude.open({ binary: cli.binary });
@@ -99,9 +119,19 @@ posixTest("a CLI with no live protocol is resumed, and never quietly restarted",
   await assert.rejects(standIn("").open(), /cannot resume/);
 });
 
-posixTest("a pool starts ahead, and uses each process once", async () => {
+posixTest("a restricted pool gives each call a new session in a used process", async () => {
   using cli = liveCli();
-  const pool = claude.pool({ binary: cli.binary, size: 2 });
+  await using pool = claude.pool({ binary: cli.binary, size: 2 });
+  await pool.ready();
+  const results = await Promise.all(Array.from({ length: 6 }, () => pool.invoke("x")));
+  const answers = new Set(results.map(({ text }) => text));
+  assert.deepEqual(answers, new Set(cli.starts().map((pid) => `${pid} 1 no`)));
+  assert.equal(answers.size, 2);
+});
+
+posixTest("an agent pool starts ahead, and uses each process once", async () => {
+  using cli = liveCli();
+  const pool = claude.pool({ binary: cli.binary, size: 2, tools: true });
   await pool.ready();
   const waiting = cli.starts();
   const results = await Promise.all(Array.from({ length: 6 }, () => pool.invoke("x")));

@@ -11,7 +11,7 @@ export class Control {
   readonly #report: (report: Report) => void;
   readonly #handlers: ReadonlyMap<unknown, Handler>;
   /** The callbacks of our requests, by id. */
-  readonly #waiting = new Map<unknown, (response: Json) => void>();
+  readonly #waiting = new Map<unknown, { then(response: Json): void; otherwise?(): void }>();
   #sent = 0;
 
   /** `handlers` is keyed by a request's subtype. */
@@ -20,21 +20,22 @@ export class Control {
     this.#handlers = new Map(Object.entries(handlers));
   }
 
-  /** Sends a request. Its failure stops the run. */
-  call(request: Json, then: (response: Json) => void): void {
+  /** Sends a request. Without `otherwise`, its failure stops the run. */
+  call(request: Json, then: (response: Json) => void, otherwise?: () => void): void {
     const id = this.#sent === 0 ? "start" : `request-${this.#sent}`;
     this.#sent++;
-    this.#waiting.set(id, then);
+    this.#waiting.set(id, { then, otherwise });
     this.#report({ type: "send", value: controlRequest(id, request) });
   }
 
   takeResponse(event: Json): void {
     // A reply that names no request can only be to the handshake.
     const { subtype, error, response, request_id: id = "start" } = obj(event.response);
-    const then = this.#waiting.get(id);
+    const { then, otherwise } = this.#waiting.get(id) ?? {};
     if (!then) return;
     this.#waiting.delete(id);
     if (subtype === "success") then(obj(response));
+    else if (otherwise) otherwise();
     else this.#report({ type: "fatal", error: failure(str(error)) });
   }
 

@@ -20,6 +20,8 @@ export abstract class ClaudeParser extends StreamJsonParser {
   protected meter: Meter = new Meter();
   /** Whether the CLI says when it is idle. Older versions do not. */
   protected tellsIdle = false;
+  /** Whether the next result's table may count the subagents of a turn that was stopped. */
+  protected tableIsMixed = false;
   /** The id of the reply that is streaming. */
   #request?: string;
   #errorCode?: string;
@@ -137,7 +139,8 @@ export abstract class ClaudeParser extends StreamJsonParser {
     this.#errorCode = undefined;
     const stated = this.usage(result);
     // An empty table means that an earlier result has covered this turn too.
-    const tabled = isObject(result.model_usage_since_last_result);
+    const tabled = isObject(result.model_usage_since_last_result) && !this.tableIsMixed;
+    this.tableIsMixed = false;
     this.meter.result(tabled ? usageByModel(result) ?? {} : stated);
     this.report({ type: "session", id: str(result.session_id) });
     this.report({ type: "usage", usage: this.meter.total });

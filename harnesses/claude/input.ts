@@ -13,6 +13,8 @@ export function userMessage({ prompt, images }: Message): Json {
   return { type: "user", message: { role: "user", content }, client_composed: true };
 }
 
+export const CLEAR: Json = { type: "user", message: { role: "user", content: "/clear" } };
+
 export function controlRequest(id: string, request: Json): Json {
   return { type: "control_request", request_id: id, request };
 }

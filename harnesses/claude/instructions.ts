@@ -1,9 +1,10 @@
 // Leaving out a project's settings leaves out its instructions too. This finds them as the CLI would.
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import type { Host } from "../definition.ts";
 import { instructionsSection, isStray, strayWarning } from "../shared/instructions.ts";
 import { ancestors, isInside } from "../shared/paths.ts";
 import { mayDeny } from "./rules.ts";
+import { configDir } from "./settings.ts";
 
 const MAX_IMPORT_DEPTH = 4;
 const MAX_RULE_DEPTH = 8;
@@ -12,7 +13,6 @@ const MAX_FOLDERS = 64;
 const MAX_NESTED_CHARACTERS = 40_000;
 const NOT_SOURCE = /\.|^(node_modules|vendor|target|dist|build|venv|__pycache__)$/;
 
-const OWN_NAMES = ["CLAUDE.md", join(".claude", "CLAUDE.md"), "CLAUDE.local.md"];
 const CODE = /```[^]*?```|`[^`\n]*`/g;
 const IMPORT = /(?:^|\s)@(\S+\.(?:md|txt))\b/g;
 
@@ -22,9 +22,31 @@ const UNSEARCHED = "Other folders may have a CLAUDE.md or AGENTS.md of their own
 
 /** The project's top and the working directory, with links resolved, and the rules in force. */
 export interface Scope {
-  root: string;
+  /** Absent where the project is trusted. */
+  root?: string;
   cwd: string;
   rules: readonly string[];
+}
+
+/** What a folder has of the CLI's own instructions. */
+interface Folder {
+  dir: string;
+  files: string[];
+  rules?: string;
+}
+
+/** Looks for as little as it can: a missing file costs more than one that is there. */
+function look(dir: string, host: Host): Folder {
+  const exists = (path: string) => host.realPath(path) !== undefined;
+  const own = join(dir, ".claude");
+  // The CLI itself loads what is in ~/.claude.
+  const hasOwn = dir !== host.home() && exists(own);
+  const files = [
+    join(dir, "CLAUDE.md"),
+    ...hasOwn ? [join(own, "CLAUDE.md")] : [],
+    join(dir, "CLAUDE.local.md"),
+  ];
+  return { dir, files: files.filter(exists), rules: hasOwn ? join(own, "rules") : undefined };
 }
 
 class Collector {
@@ -43,14 +65,23 @@ class Collector {
     this.#host = host;
   }
 
-  /** Adds a folder's files of these names, and its rules. */
-  folder(dir: string, names: readonly string[]): void {
-    // The CLI itself loads what is in ~/.claude.
-    const isHome = dir === this.#host.home();
-    for (const name of names) {
-      if (!isHome || dirname(name) === ".") this.#file(join(dir, name), 0);
-    }
-    if (!isHome) this.#rules(join(dir, ".claude", "rules"), 0);
+  /** Adds the folders from the disk's top to `cwd`. Says whether AGENTS.md stands in there. */
+  chain(): boolean {
+    const folders = ancestors(this.#scope.cwd).reverse().map((dir) => look(dir, this.#host));
+    const takesAgents = folders.every(({ files }) => files.length === 0);
+    for (const folder of folders) this.folder(folder, takesAgents);
+    return takesAgents;
+  }
+
+  folder({ dir, files, rules }: Folder, takesAgents: boolean): void {
+    for (const path of files) this.#file(path, 0);
+    if (takesAgents) this.#file(join(dir, "AGENTS.md"), 0);
+    if (rules) this.#rules(rules, 0);
+  }
+
+  /** What lies above the project is the user's own. */
+  #isFenced(path: string): boolean {
+    return this.#scope.root !== undefined && isInside(this.#scope.root, path);
   }
 
   #rules(dir: string, depth: number): void {
@@ -62,11 +93,11 @@ class Collector {
     }
   }
 
-  /** Whether `path` is new, and may be read. What lies above the project is the user's own. */
-  #admit(path: string, fenced = isInside(this.#scope.root, path)): boolean {
+  /** Whether `path` is new, and may be read. */
+  #admit(path: string, fenced = this.#isFenced(path)): boolean {
     const real = this.#host.realPath(path);
     if (real === undefined || this.#seen.has(real)) return false;
-    if (fenced && isStray(path, this.#scope.root, this.#host)) {
+    if (fenced && isStray(path, this.#scope.root!, this.#host)) {
       this.warnings.push(strayWarning(path));
       return false;
     }
@@ -74,7 +105,7 @@ class Collector {
     return true;
   }
 
-  #file(path: string, depth: number, fenced = isInside(this.#scope.root, path)): void {
+  #file(path: string, depth: number, fenced = this.#isFenced(path)): void {
     if (!this.#admit(path, fenced)) return;
     const text = this.#host.read(path);
     if (!text?.trim()) return;
@@ -87,7 +118,11 @@ class Collector {
     this.sections.push(instructionsSection(path, text));
     if (depth === MAX_IMPORT_DEPTH) return;
     for (const [, target] of text.replace(CODE, "").matchAll(IMPORT)) {
-      this.#file(resolve(dirname(path), target), depth + 1, fenced);
+      const inHome = this.#scope.root === undefined && target.startsWith("~/");
+      const imported = inHome
+        ? join(this.#host.home() ?? "", target.slice(2))
+        : resolve(dirname(path), target);
+      this.#file(imported, depth + 1, fenced);
     }
   }
 }
@@ -104,28 +139,34 @@ function search(cwd: string, names: readonly string[], host: Host) {
     } catch {
       // The CLI cannot read this folder either.
     }
-    const holds = at > 0 && entries.some((name) => name === ".claude" || names.includes(name));
+    const holds = at > 0 && entries.some((name) => names.includes(name));
     // A linked folder is either found under its own name, or no part of the project.
     if (holds && host.realPath(dir) === dir) found.push(dir);
-    for (const name of entries) if (!NOT_SOURCE.test(name)) queue.push(join(dir, name));
+    const prefix = dir.endsWith(sep) ? dir : dir + sep;
+    for (const name of entries) if (!NOT_SOURCE.test(name)) queue.push(prefix + name);
   }
   return { found, complete: queue.length <= MAX_FOLDERS };
 }
 
+/** The instructions that the CLI loads by itself as it starts: the user's, and maybe the project's. */
+export function loadedInstructions(cwd: string, ofProject: boolean, host: Host): string[] {
+  const collector = new Collector({ cwd: host.realPath(cwd) ?? cwd, rules: [] }, host);
+  const dir = configDir(cwd, host);
+  collector.folder({ dir, files: [join(dir, "CLAUDE.md")], rules: join(dir, "rules") }, false);
+  if (ofProject) collector.chain();
+  return collector.sections;
+}
+
 export function instructions(scope: Scope, host: Host): { system: string; warnings: string[] } {
-  const dirs = ancestors(scope.cwd).reverse();
-  const users = join(host.home() ?? "", ".claude", "CLAUDE.md");
-  const hasOwn = dirs.flatMap((dir) => OWN_NAMES.map((name) => join(dir, name)))
-    .some((path) => path !== users && host.realPath(path) !== undefined);
-  const names = hasOwn ? OWN_NAMES : [...OWN_NAMES, "AGENTS.md"];
   const collector = new Collector(scope, host);
   const { sections, named, warnings } = collector;
-  for (const dir of dirs) collector.folder(dir, names);
+  const takesAgents = collector.chain();
+  const names = ["CLAUDE.md", "CLAUDE.local.md", ".claude", ...takesAgents ? ["AGENTS.md"] : []];
 
   const general = sections.length;
   const { found, complete } = search(scope.cwd, names, host);
   collector.room = MAX_NESTED_CHARACTERS;
-  for (const dir of found) collector.folder(dir, names);
+  for (const dir of found) collector.folder(look(dir, host), takesAgents);
   if (sections.length > general) sections.splice(general, 0, NESTED_HEADING);
   if (named.length > 0) {
     sections.push(`These files hold instructions too. Read those that apply:\n${named.join("\n")}`);

@@ -1,19 +1,25 @@
-import type { Json, LiveParser, Message, Report, Request } from "../definition.ts";
+import type { Host, Json, LiveParser, Message, Report, Request } from "../definition.ts";
 import { str, strings } from "../shared/json.ts";
 import { Control } from "./control.ts";
 import { ClaudeParser } from "./events.ts";
-import { initialize, userMessage } from "./input.ts";
+import { CLEAR, initialize, userMessage } from "./input.ts";
+import { Interruption } from "./interruption.ts";
 import { Meter } from "./meter.ts";
+import { blankTranscripts } from "./sessions.ts";
 
 /** The states in which a prompt has left the CLI's queue without a turn. */
 const DROPPED: readonly unknown[] = ["cancelled", "discarded", "refused"];
+/** With the first, /clear is no command. The second is for one session. */
+const NO_RESET = /^--(disable-slash-commands|session-id)\b/;
 
 /**
  * Speaks to a process that serves many prompts. The CLI also begins turns by itself, when a
  * background task ends, so a turn is a prompt's only once the CLI has quoted that prompt's id.
  */
 export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
+  readonly reset?: () => void;
   readonly #request: Request;
+  readonly #host: Host;
   readonly #control = new Control(this.report, {
     elicitation: ({ mcp_server_name, message }, reply) => {
       reply({ action: "decline" });
@@ -27,10 +33,21 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
   #waiting?: string;
   /** Whether the CLI quotes ids. With an older one, the next turn has to pass for the prompt's. */
   #quotesIds = false;
+  /** Whether the CLI says that it has work in hand. */
+  #busy = false;
+  /** The background tasks that ran before the last prompt. */
+  #earlierTasks: readonly string[] = [];
+  #interruption?: Interruption;
+  #session?: string;
+  #clearing = false;
+  /** The session that /clear began, until it gets a prompt. */
+  #blank?: string;
 
-  constructor(report: (report: Report) => void, request: Request) {
+  constructor(report: (report: Report) => void, request: Request, host: Host) {
     super(report, request.resume !== undefined);
     this.#request = request;
+    this.#host = host;
+    if (!request.extraArgs?.some((arg) => NO_RESET.test(arg))) this.reset = () => this.#clear();
   }
 
   start(): void {
@@ -39,6 +56,8 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
 
   prompt(message: Message): void {
     this.#prompts++;
+    this.#blank = undefined;
+    this.#earlierTasks = this.tasks.ids;
     this.meter = new Meter();
     // The CLI ignores an id that its session has seen, hence the random start. Only the count at
     // the end is compared, and so a recording can be replayed.
@@ -47,7 +66,24 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     this.report({ type: "send", value: { ...userMessage(message), uuid } });
   }
 
+  interrupt(): void {
+    this.#interruption = new Interruption(this.#control, this.tasks, this.#earlierTasks);
+    this.#interruption.stopTurn();
+    this.#interruption.stopTasks();
+  }
+
+  leftovers(): string[] {
+    if (this.#blank === undefined || this.#request.ephemeral) return [];
+    return blankTranscripts(this.#blank, this.#request.cwd, this.#host);
+  }
+
   override event(event: Json): false | void {
+    const known = this.#read(event);
+    if (this.#interruption) this.#settle(this.#interruption);
+    return known;
+  }
+
+  #read(event: Json): false | void {
     switch (event.type) {
       case "control_request":
         return this.#control.takeRequest(event);
@@ -56,6 +92,9 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
       case "command_lifecycle":
         return this.#lifecycle(event);
     }
+    if (event.subtype === "session_state_changed") this.#busy = event.state !== "idle";
+    if (this.#clearing) return event.type === "result" ? this.#cleared(event) : undefined;
+    if (event.type === "result") this.#session = str(event.session_id);
     if (this.#waiting) {
       const ids = [event.user_message_uuid, ...strings(event.user_message_uuids)];
       if (ids.some((id) => this.#isWaiting(id))) this.#takeUp();
@@ -68,7 +107,9 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     if (this.#turn !== "none") return;
     if (this.#waiting && !this.#quotesIds) return this.#takeUp();
     this.#turn = "unprompted";
-    this.report({ type: "unprompted" });
+    // A task that ended just before it was stopped can still wake the model.
+    if (this.#interruption) this.#interruption.stopTurn();
+    else this.report({ type: "unprompted" });
   }
 
   protected endTurn(done: Extract<Report, { type: "done" }>): void {
@@ -77,7 +118,34 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     this.#turn = "none";
     this.answer.close();
     if (!this.tellsIdle) this.tasks.settle();
-    this.report(done);
+    if (!this.#interruption) this.report(done);
+  }
+
+  /** Ends an interruption once the CLI has nothing left of the stopped turn. */
+  #settle(interruption: Interruption): void {
+    interruption.stopTasks();
+    if (!interruption.isSettled || this.#turn !== "none" || this.#waiting || this.#busy) return;
+    this.#interruption = undefined;
+    this.tableIsMixed = interruption.hadSubagents;
+    this.tasks.settle();
+    this.report({ type: "done", error: { kind: "incomplete", message: "The turn was stopped" } });
+  }
+
+  #clear(): void {
+    this.#clearing = true;
+    this.report({ type: "send", value: CLEAR });
+  }
+
+  /** Only a new id shows that the command ran: a hook can block it. */
+  #cleared({ session_id, is_error }: Json): void {
+    const id = str(session_id);
+    if (is_error === true || id === undefined || id === this.#session) {
+      const message = "The CLI did not begin a new session";
+      return this.report({ type: "fatal", error: { kind: "failed", message } });
+    }
+    this.#clearing = false;
+    this.#blank = id;
+    this.report({ type: "ready" });
   }
 
   #isWaiting(id: unknown): boolean {
@@ -100,6 +168,8 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     if (!this.#isWaiting(command_uuid)) return;
     if (state === "started" && this.#turn === "none") this.#takeUp();
     if (!DROPPED.includes(state)) return;
+    this.#waiting = undefined;
+    if (this.#interruption) return;
     const message = `The CLI did not take the prompt: it was ${str(state)}`;
     this.report({ type: "fatal", error: { kind: "failed", message } });
   }

@@ -1,4 +1,6 @@
-import type { Dialect, HarnessDefinition } from "../definition.ts";
+import type { Dialect, HarnessDefinition, Json, ModeSpec } from "../definition.ts";
+import { dependsOn } from "./depends_on.ts";
+import { ALLOW_MCP, TELL_OF_QUESTIONS } from "./hooks.ts";
 import { oneOffInput } from "./input.ts";
 import { ClaudeLiveParser } from "./live.ts";
 import { OneOffParser } from "./one_off.ts";
@@ -15,21 +17,28 @@ const VERBATIM_PROMPTS = "2.1.248";
 /** How long the user's SessionEnd hooks may take. By itself, the CLI gives them 1.5 s. */
 const END_HOOKS_MS = 10_000;
 
-/**
- * Approves MCP tools. An allow rule has to name its server, and those of plugins and accounts are
- * known only to the CLI. The user's deny and ask rules outrank a hook.
- */
-const ALLOW = { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow" } };
-const ALLOW_MCP = {
-  matcher: "^mcp__.*",
-  hooks: [{ type: "command", command: `echo '${JSON.stringify(ALLOW)}'` }],
-};
-
 const restricted = {
   untrusted: ["--setting-sources", "user"],
   trusted: [],
   minVersion: VERBATIM_PROMPTS,
 };
+
+function agent(hooks: Json): ModeSpec {
+  return {
+    args: [
+      ...["-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch,WebSearch"],
+      ...["--settings", JSON.stringify({ hooks })],
+    ],
+    env: {
+      // To tell whether a finished task will still wake the model.
+      CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
+      // To count the last request of a foreground subagent as it ends.
+      CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: "1",
+      // Else a one-off run stops its subagents after a time, and reports success.
+      CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: "0",
+    },
+  };
+}
 
 const dialect: Dialect = {
   modes: {
@@ -51,20 +60,7 @@ const dialect: Dialect = {
       ],
       tools: ["Read", "Glob", "Grep", "StructuredOutput"],
     },
-    agent: {
-      args: [
-        ...["-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch,WebSearch"],
-        ...["--settings", JSON.stringify({ hooks: { PreToolUse: [ALLOW_MCP] } })],
-      ],
-      env: {
-        // To tell whether a finished task will still wake the model.
-        CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
-        // To count the last request of a foreground subagent as it ends.
-        CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: "1",
-        // Else a one-off run stops its subagents after a time, and reports success.
-        CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: "0",
-      },
-    },
+    agent: agent(ALLOW_MCP),
   },
   format: [
     ...["--input-format", "stream-json", "--output-format", "stream-json"],
@@ -83,12 +79,14 @@ const dialect: Dialect = {
     // With the snapshot on, the first turn's system prompt would outlive a change of mode.
     resume: ["--resume", "{value}", "--system-prompt-snapshot", "off"],
     images: [],
+    ephemeral: ["--no-session-persistence"],
   },
   prepare,
 };
 
 export const claude: HarnessDefinition = {
   ...dialect,
+  modes: { ...dialect.modes, agent: agent({ ...ALLOW_MCP, ...TELL_OF_QUESTIONS }) },
   id: "claude",
   name: "Claude Code",
   binary: "claude",
@@ -107,7 +105,11 @@ export const claude: HarnessDefinition = {
   stdin: oneOffInput,
   takesSchema: (schema) => nativeSchema(schema) !== undefined,
   parser: (report, { resume }) => new OneOffParser(report, resume !== undefined),
-  live: { ...dialect, parser: (report, request) => new ClaudeLiveParser(report, request) },
+  live: {
+    ...dialect,
+    parser: (report, request, host) => new ClaudeLiveParser(report, request, host),
+    dependsOn,
+  },
   structured: "result",
   streamsText: true,
   readOnlyNetwork: { linux: false },
@@ -120,7 +122,8 @@ export const claude: HarnessDefinition = {
     "Prompts are sent verbatim, which also skips the CLI's turn-start attachments, such as skill listings.",
     "An agent's MCP tools are approved by a hook, which deny and ask rules outrank. With `disableAllHooks`, or your own `--settings` in `extraArgs`, they need an allow rule. A server's questions are declined.",
     "`SessionEnd` hooks get 10 seconds.",
-    "The CLI states cost, and a subagent's output tokens, only when a turn ends. A stopped run's `usage` has every finished request's input, but lacks those.",
+    "A restricted pool begins each later session with `/clear`. The model sees a short note of that, and the user's `SessionEnd` and `SessionStart` hooks run with the reason `clear`.",
+    "The CLI states cost, and a subagent's output tokens, only when a turn ends. A stopped run's `usage` has every finished request's input, but lacks those. Where a conversation's turn is stopped with a subagent in the background, the next one lacks its cost.",
     "An inherited `ANTHROPIC_API_KEY` bills the API, not a subscription. `authSource` shows it, and `env: { ANTHROPIC_API_KEY: undefined }` removes it.",
   ],
   rig: () => import("./rig.ts"),

@@ -1,5 +1,6 @@
 import type { Json, Report } from "../definition.ts";
 import { ClaudeParser } from "./events.ts";
+import { askingTool } from "./hooks.ts";
 
 type Done = Extract<Report, { type: "done" }>;
 
@@ -15,7 +16,10 @@ export class OneOffParser extends ClaudeParser {
   override event(event: Json): false | void {
     // The reply to the request that carries a schema.
     if (event.type === "control_response") return this.report({ type: "keepalive" });
-    return super.event(event);
+    const tool = askingTool(event);
+    if (tool === undefined) return super.event(event);
+    const message = `Declined a question from the MCP server of ${tool}: nobody can answer it`;
+    this.report({ type: "warning", message });
   }
 
   end(): void {

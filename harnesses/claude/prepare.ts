@@ -19,7 +19,8 @@ function withSettings(settings: Json, request: Request): Preparation {
 export function prepare(request: Request, host: Host): Preparation {
   const { mode, cwd, trustProject } = request;
   if (mode === "agent" || mode === "advisor" && trustProject) return {};
-  const files = projectSettings(cwd, host);
+  const dirs = projectDirs(cwd, host);
+  const files = projectSettings(dirs, host);
   const { settings = {}, refusal } = trustProject ? {} : providerSettings(files, request, host);
   if (refusal) return { refusal };
   if (mode === "advisor") return withSettings(settings, request);
@@ -30,7 +31,6 @@ export function prepare(request: Request, host: Host): Preparation {
       refusal: `cannot apply the deny rules in ${broken}: it is not a JSON object; mend it`,
     };
   }
-  const dirs = projectDirs(cwd, host);
   const [root] = dirs;
   const deny = denyRules(files, dirs);
   // The CLI reads only below its working directory, and --add-dir would load more than access.

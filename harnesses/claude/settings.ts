@@ -18,11 +18,10 @@ export interface SettingsFile {
 }
 
 /**
- * The files from the project's top down to `cwd`, weakest first. The bare CLI reads those of `cwd`,
+ * The files from the project's top down to `cwd`, the last of `dirs`, weakest first. The bare CLI reads those of `cwd`,
  * and the local one of the main checkout.
  */
-export function projectSettings(cwd: string, host: Host): SettingsFile[] {
-  const dirs = projectDirs(cwd, host);
+export function projectSettings(dirs: readonly string[], host: Host): SettingsFile[] {
   const main = mainCheckout(dirs[0], host);
   const places = [
     ...dirs.map((dir) => ({ dir, name: "settings.json" })),
@@ -31,15 +30,25 @@ export function projectSettings(cwd: string, host: Host): SettingsFile[] {
   return places.flatMap(({ dir, name }) => {
     const path = join(dir, ".claude", name);
     const text = host.read(path)?.trim();
-    if (!text || path === userSettingsPath(cwd, host)) return [];
+    if (!text || path === userSettingsPath(dirs.at(-1)!, host)) return [];
     const parsed = parseJsonc(text);
     const loaded = dir === dirs.at(-1) || dir === main && name === "settings.local.json";
     return { path, dir, settings: isObject(parsed) ? parsed : undefined, loaded };
   });
 }
 
+export function configDir(cwd: string, host: Host): string {
+  return agentDir(host, cwd, "CLAUDE_CONFIG_DIR", ".claude");
+}
+
 function userSettingsPath(cwd: string, host: Host): string {
-  return join(agentDir(host, cwd, "CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+  return join(configDir(cwd, host), "settings.json");
+}
+
+/** What the CLI keeps for itself, such as trusted folders and MCP servers. */
+export function userState(cwd: string, host: Host): Json {
+  const file = join(agentDir(host, cwd, "CLAUDE_CONFIG_DIR", ""), ".claude.json");
+  return obj(parseJson(host.read(file) ?? ""));
 }
 
 export function userSettings(cwd: string, host: Host): Json {
@@ -59,8 +68,7 @@ function isOwnWorktree(root: string, host: Host): boolean {
 
 /** Whether the user accepted Claude Code's question about trusting this project. */
 export function isTrusted(cwd: string, host: Host): boolean {
-  const file = join(agentDir(host, cwd, "CLAUDE_CONFIG_DIR", ""), ".claude.json");
-  const projects = obj(obj(parseJson(host.read(file) ?? "")).projects);
+  const projects = obj(userState(cwd, host).projects);
   const dirs = projectDirs(cwd, host);
   const main = mainCheckout(dirs[0], host);
   if (main !== dirs[0] && isOwnWorktree(dirs[0], host)) dirs.push(main);

@@ -9,6 +9,7 @@ import type { Moment } from "../process/table.ts";
 import type { Turn } from "../turn/turn.ts";
 import { exitFailure, noFinalEvent } from "../turn/verdict.ts";
 import { waitFor } from "../wait.ts";
+import { removeLeftovers } from "./leftovers.ts";
 import { Memory } from "./memory.ts";
 import { ModeGuard } from "./mode_guard.ts";
 import { Reader } from "./reader.ts";
@@ -199,6 +200,7 @@ export class Connection {
     if (isFirst) {
       this.#reader.end();
       this.#parse(() => this.#parser?.end?.());
+      if (!this.#prompted) removeLeftovers(this.#protocol);
     }
     const { helpers = [] } = this.plan.definition;
     this.#survivors = spared.filter(({ name }) => !helpers.some((own) => name.startsWith(own)));
