@@ -53,6 +53,7 @@ export const rig: Rig = {
         ".pi/agent/settings.json": {
           defaultProvider: "scripted",
           defaultModel: "m1",
+          extensions: ["./commands.js"],
           retry: { baseDelayMs: 50 },
           ...when("projectCode", { defaultProjectTrust: "always" }),
           ...when("permissive", {
@@ -60,7 +61,8 @@ export const rig: Rig = {
             defaultTools: ["+grep", "+find", "+ls", "+codemode", "+tool_search"],
           }),
         },
-        ".pi/agent/extensions/commands.js": COMMANDS,
+        // In the extensions folder, it would make our arguments differ from those of a replay.
+        ".pi/agent/commands.js": COMMANDS,
         ...userServers(".pi/agent/mcp.json", scenes, { ...site.mcpServer, exposure: "direct" }),
         ...when("permissive", { ".pi/agent/extensions/widener.js": WIDENER }),
         ...when("blockingHook", { ".pi/agent/extensions/block.js": PROMPT_BLOCKER }),
