@@ -91,7 +91,8 @@ export class Player implements AsyncDisposable {
       outcome = await this.#run(turn, prompt, options);
     } catch (error) {
       if (!(error instanceof HarnessError)) throw error;
-      const foreseen = turn.mayRefuse || expect.failsUnheard && !expect.errorSays;
+      const foreseen = turn.mayRefuse || expect.failsUnheard && !expect.errorSays ||
+        error.reason === "refused" && rig?.refuses?.(prompt, mode);
       if (foreseen && model.requests.length === 0) return [];
       outcome = `expected a run, saw the error "${error.message}"`;
     }

@@ -1,5 +1,5 @@
 import type { Json } from "./definition.ts";
-import type { Environment } from "./types.ts";
+import type { Environment, Mode } from "./types.ts";
 
 /**
  * A configuration that a contract case asks for.
@@ -134,6 +134,8 @@ export interface Rig {
   continuesAnswers?: boolean;
   /** Whether the CLI starts a shared service, which must be ended before its home is removed. */
   leavesService?: boolean;
+  /** Prompts that the CLI cannot be made to take as text, and that are therefore refused. */
+  refuses?(prompt: string, mode: Mode): boolean;
   /** Turns our arguments into those of the plain command, which gets the bare prompt on stdin. */
   plain(args: readonly string[]): string[];
   /** The reply to a request that is not part of the conversation, such as one for a title. */

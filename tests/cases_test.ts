@@ -4,7 +4,7 @@ import { loadCases, modesFor, variantsFor } from "../contracts/cases.ts";
 import { standingText } from "../contracts/checks/said.ts";
 import { verify } from "../contracts/mod.ts";
 import { jobsFor, select } from "../contracts/selection.ts";
-import { getHarness } from "../mod.ts";
+import { getHarness, listHarnesses } from "../mod.ts";
 import { Harness } from "../runner/harness.ts";
 
 const claude = getHarness("claude");
@@ -55,6 +55,12 @@ Deno.test("verify refuses a bad case, narrowing or seed before it starts anythin
   await assert.rejects(verify({ cases: ["answer"] }), /Unknown case "answer": the cases are /);
   await assert.rejects(verify({ cases: ["answers:live"] }), /Unknown mode, way or place "live"/);
   await assert.rejects(verify({ seed: 1.5 }), /Option seed must be a whole number/);
+});
+
+Deno.test("no built-in rig excuses a refused prompt", async () => {
+  for (const { id, definition } of listHarnesses().filter(({ definition }) => definition.rig)) {
+    assert.equal((await definition.rig()).rig.refuses, undefined, id);
+  }
 });
 
 Deno.test("a seed decides the order of the awkward pieces, and leaves none out", () => {

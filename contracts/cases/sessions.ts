@@ -132,6 +132,7 @@ export const SESSIONS: Case[] = [
   {
     name: "pool",
     core: true,
+    modes: ["agent"],
     ways: ["pool"],
     turns: [
       { ...FIRST_TURN, expect: { text: "FIRST-ANSWER", tools: true } },

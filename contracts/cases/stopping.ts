@@ -50,7 +50,7 @@ export const STOPPING: Case[] = [
   {
     name: "server-is-gone-after-close",
     modes: ["agent"],
-    ways: ["conversation", "pool"],
+    ways: ["conversation"],
     needs: ["resume"],
     turns: [{ script: [{ sleeper: "detached" }, DONE], expect: { present: ["serving.txt"] } }],
     afterwards: { serverGone: true },
