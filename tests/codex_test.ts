@@ -271,6 +271,8 @@ posixTest("codex: a $ is shielded only where it would attach a skill", () => {
   );
   const shown = prompt!.replaceAll("\u2060", "^");
   assert.equal(shown, "$^deploy $d a$^lint $PATH:/x $1 [$^x](/p) $^kit:tool");
+  const blind = { ...host, list: () => assert.fail("Permission denied") };
+  assert.equal(codex.vet!("$d", request(), blind).prompt, "$\u2060d");
 });
 
 posixTest("codex: hiding RUST_LOG from commands keeps the user's own exclusions", () => {

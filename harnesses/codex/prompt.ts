@@ -8,6 +8,8 @@ import { codexHome } from "./config.ts";
 const MAX_PROMPT_CHARACTERS = 1_048_576;
 /** A name, and the path after it when the two make a Markdown link. */
 const MENTION = /\$([\w:-]+)(?=(\]\s*\()?)/g;
+/** A plugin's skill is named for both. */
+const PLUGIN_SKILL = /^[a-z][\w-]*:[a-z][\w-]*$/;
 const SKILL_FILE = "SKILL.md";
 /** Codex's own bounds on a search for skills. */
 const MAX_DEPTH = 6;
@@ -35,24 +37,28 @@ function skillsIn(root: string, host: Host): string[] {
   return found;
 }
 
-function skillNames({ cwd }: Request, host: Host): Set<string> {
-  const owners = [
-    codexHome(cwd, host),
-    join(host.home() ?? cwd, ".agents"),
-    ...projectDirs(cwd, host).flatMap((dir) => [join(dir, ".agents"), join(dir, ".codex")]),
-  ];
-  return new Set([...BUNDLED, ...owners.flatMap((dir) => skillsIn(join(dir, "skills"), host))]);
+/** Tells whether a name is a skill's. Where the skills cannot be read, any name may be. */
+function skillTest({ cwd }: Request, host: Host): (name: string) => boolean {
+  try {
+    const owners = [
+      codexHome(cwd, host),
+      join(host.home() ?? cwd, ".agents"),
+      ...projectDirs(cwd, host).flatMap((dir) => [join(dir, ".agents"), join(dir, ".codex")]),
+    ];
+    const found = owners.flatMap((dir) => skillsIn(join(dir, "skills"), host));
+    const names = new Set([...BUNDLED, ...found]);
+    return (name) => names.has(name) || PLUGIN_SKILL.test(name);
+  } catch {
+    return () => true;
+  }
 }
 
 /** Puts an invisible joiner after each `$` that names a skill. A model may copy it, so only there. */
 function shieldSkills(prompt: string, request: Request, host: Host): string {
-  let skills: Set<string> | undefined;
+  let isSkill: ((name: string) => boolean) | undefined;
   return prompt.replace(MENTION, (mention, name: string, link?: string) => {
-    skills ??= skillNames(request, host);
-    // A plugin's skill is named for both.
-    const isSkill = link !== undefined || skills.has(name) ||
-      /^[a-z][\w-]*:[a-z][\w-]*$/.test(name);
-    return isSkill ? `$${JOINER}${name}` : mention;
+    isSkill ??= skillTest(request, host);
+    return link !== undefined || isSkill(name) ? `$${JOINER}${name}` : mention;
   });
 }
 
