@@ -230,8 +230,6 @@ Deno.test("claude: a reset is ready only with a new session, which is left over 
   assert.deepEqual(afterReset("new", blank), [1, 0, [path]]);
   assert.deepEqual(afterReset("new", blank + said("The user's own")), [1, 0, []]);
   assert.deepEqual(afterReset("old", blank), [0, 1, []]);
-  const { parser } = listen(claude.live, { extraArgs: ["--disable-slash-commands"] });
-  assert.equal(parser.reset, undefined);
 });
 
 Deno.test("claude: a process depends on the files that its mode loads, and not on its own state", () => {

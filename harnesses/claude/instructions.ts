@@ -11,7 +11,9 @@ const MAX_RULE_DEPTH = 8;
 /** The search below the working directory delays every run, and its finds lengthen every request. */
 const MAX_FOLDERS = 64;
 const MAX_NESTED_CHARACTERS = 40_000;
-const NOT_SOURCE = /\.|^(node_modules|vendor|target|dist|build|venv|__pycache__)$/;
+const NOT_SOURCE: ReadonlySet<string> = new Set(
+  "node_modules vendor target dist build venv __pycache__".split(" "),
+);
 
 const CODE = /```[^]*?```|`[^`\n]*`/g;
 const IMPORT = /(?:^|\s)@(\S+\.(?:md|txt))\b/g;
@@ -116,7 +118,7 @@ class Collector {
     }
     this.room -= text.length;
     this.sections.push(instructionsSection(path, text));
-    if (depth === MAX_IMPORT_DEPTH) return;
+    if (depth === MAX_IMPORT_DEPTH || !text.includes("@")) return;
     for (const [, target] of text.replace(CODE, "").matchAll(IMPORT)) {
       const inHome = this.#scope.root === undefined && target.startsWith("~/");
       const imported = inHome
@@ -135,15 +137,18 @@ function search(cwd: string, names: readonly string[], host: Host) {
     const dir = queue[at];
     let entries: string[] = [];
     try {
-      entries = host.list(dir).sort();
+      entries = host.list(dir);
     } catch {
       // The CLI cannot read this folder either.
     }
-    const holds = at > 0 && entries.some((name) => names.includes(name));
+    const holds = at > 0 && names.some((name) => entries.includes(name));
     // A linked folder is either found under its own name, or no part of the project.
     if (holds && host.realPath(dir) === dir) found.push(dir);
+    // One folder past the limit shows that there are more.
+    if (queue.length > MAX_FOLDERS) continue;
     const prefix = dir.endsWith(sep) ? dir : dir + sep;
-    for (const name of entries) if (!NOT_SOURCE.test(name)) queue.push(prefix + name);
+    const below = entries.filter((name) => !name.includes(".") && !NOT_SOURCE.has(name));
+    for (const name of below.sort()) queue.push(prefix + name);
   }
   return { found, complete: queue.length <= MAX_FOLDERS };
 }

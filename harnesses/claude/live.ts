@@ -9,15 +9,12 @@ import { blankTranscripts } from "./sessions.ts";
 
 /** The states in which a prompt has left the CLI's queue without a turn. */
 const DROPPED: readonly unknown[] = ["cancelled", "discarded", "refused"];
-/** With the first, /clear is no command. The second is for one session. */
-const NO_RESET = /^--(disable-slash-commands|session-id)\b/;
 
 /**
  * Speaks to a process that serves many prompts. The CLI also begins turns by itself, when a
  * background task ends, so a turn is a prompt's only once the CLI has quoted that prompt's id.
  */
 export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
-  readonly reset?: () => void;
   readonly #request: Request;
   readonly #host: Host;
   readonly #control = new Control(this.report, {
@@ -47,7 +44,6 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     super(report, request.resume !== undefined);
     this.#request = request;
     this.#host = host;
-    if (!request.extraArgs?.some((arg) => NO_RESET.test(arg))) this.reset = () => this.#clear();
   }
 
   start(): void {
@@ -70,6 +66,11 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     this.#interruption = new Interruption(this.#control, this.tasks, this.#earlierTasks);
     this.#interruption.stopTurn();
     this.#interruption.stopTasks();
+  }
+
+  reset(): void {
+    this.#clearing = true;
+    this.report({ type: "send", value: CLEAR });
   }
 
   leftovers(): string[] {
@@ -131,12 +132,7 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     this.report({ type: "done", error: { kind: "incomplete", message: "The turn was stopped" } });
   }
 
-  #clear(): void {
-    this.#clearing = true;
-    this.report({ type: "send", value: CLEAR });
-  }
-
-  /** Only a new id shows that the command ran: a hook can block it. */
+  /** Only a new id shows that the command ran. */
   #cleared({ session_id, is_error }: Json): void {
     const id = str(session_id);
     if (is_error === true || id === undefined || id === this.#session) {
