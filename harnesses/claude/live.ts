@@ -1,5 +1,5 @@
 import type { Host, Json, LiveParser, Message, Report, Request } from "../definition.ts";
-import { str, strings } from "../shared/json.ts";
+import { objects, str, strings } from "../shared/json.ts";
 import { Control } from "./control.ts";
 import { ClaudeParser } from "./events.ts";
 import { CLEAR, initialize, userMessage } from "./input.ts";
@@ -36,6 +36,7 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
   #earlierTasks: readonly string[] = [];
   #interruption?: Interruption;
   #session?: string;
+  #clearIsTaken = false;
   #clearing = false;
   /** The session that /clear began, until it gets a prompt. */
   #blank?: string;
@@ -47,7 +48,10 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
   }
 
   start(): void {
-    this.#control.call(initialize(this.#request), () => this.report({ type: "ready" }));
+    this.#control.call(initialize(this.#request), (response) => {
+      this.#noteCommands(response);
+      this.report({ type: "ready" });
+    });
   }
 
   prompt(message: Message): void {
@@ -68,9 +72,13 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     this.#interruption.stopTasks();
   }
 
-  reset(): void {
-    this.#clearing = true;
-    this.report({ type: "send", value: CLEAR });
+  /** A command of the user's that is named clear would go to the model in place of the CLI's. */
+  get reset(): (() => void) | undefined {
+    if (this.#clearIsTaken) return undefined;
+    return () => {
+      this.#clearing = true;
+      this.report({ type: "send", value: CLEAR });
+    };
   }
 
   leftovers(): string[] {
@@ -94,6 +102,7 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
         return this.#lifecycle(event);
     }
     if (event.subtype === "session_state_changed") this.#busy = event.state !== "idle";
+    if (event.subtype === "commands_changed") this.#noteCommands(event);
     if (this.#clearing) return event.type === "result" ? this.#cleared(event) : undefined;
     if (event.type === "result") this.#session = str(event.session_id);
     if (this.#waiting) {
@@ -130,6 +139,12 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
     this.tableIsMixed = interruption.hadSubagents;
     this.tasks.settle();
     this.report({ type: "done", error: { kind: "incomplete", message: "The turn was stopped" } });
+  }
+
+  #noteCommands({ commands }: Json): void {
+    this.#clearIsTaken = objects(commands).some(({ name, builtin }) =>
+      name === "clear" && !builtin
+    );
   }
 
   /** Only a new id shows that the command ran. */

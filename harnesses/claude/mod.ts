@@ -122,7 +122,7 @@ export const claude: HarnessDefinition = {
     "Prompts are sent verbatim, which also skips the CLI's turn-start attachments, such as skill listings.",
     "An agent's MCP tools are approved by a hook, which deny and ask rules outrank. With `disableAllHooks`, or your own `--settings` in `extraArgs`, they need an allow rule. A server's questions are declined, with a warning; in a one-off run that too takes hooks, and a POSIX shell.",
     "`SessionEnd` hooks get 10 seconds.",
-    "A restricted pool begins each later session with `/clear`. The model sees a short note of that, and the user's `SessionEnd` and `SessionStart` hooks run with the reason `clear`. The blank session that `/clear` saves is removed when the pool ends its process; it stays if your program exits without closing the pool, or may not write to `~/.claude/projects`.",
+    "A restricted pool begins each later session with `/clear`. The model sees a short note of that, and the user's `SessionEnd` and `SessionStart` hooks run with the reason `clear`. With a command of your own named `clear`, each process serves one call. The blank session that `/clear` saves is removed when the pool ends its process; it stays if your program exits without closing the pool, or may not write to `~/.claude/projects`.",
     "The CLI states cost, and a subagent's output tokens, only when a turn ends. A stopped run's `usage` has every finished request's input, but lacks those. Where a conversation's turn is stopped with a subagent in the background, the next one lacks its cost.",
     "An inherited `ANTHROPIC_API_KEY` bills the API, not a subscription. `authSource` shows it, and `env: { ANTHROPIC_API_KEY: undefined }` removes it.",
   ],

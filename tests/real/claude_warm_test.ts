@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { newestMessages } from "../../contracts/model.ts";
 import { ASKING_FILE } from "../../contracts/probes.ts";
 import { writeFiles } from "../../contracts/sandbox.ts";
@@ -55,6 +56,17 @@ Deno.test("claude: a used process has fresh sessions, and leaves only those that
   assert.deepEqual(box.model.requests[0].raw.match(/JOB-\d/g), ["JOB-3"]);
 });
 
+Deno.test("claude: a pool never runs the user's own /clear", async () => {
+  await using box = await sandboxFor("claude");
+  writeFiles(box.site.home, { ".claude/commands/clear.md": "JOB-0" });
+  box.model.play([DONE]);
+  await using pool = claude.pool(box.options);
+  for (const prompt of ["JOB-1", "JOB-2"]) await pool.invoke(prompt);
+  assert.deepEqual(box.model.requests.map(({ raw }) => raw.match(/JOB-\d/g)), [["JOB-1"], [
+    "JOB-2",
+  ]]);
+});
+
 Deno.test("claude: an ephemeral pool saves no prompt, and follows the user's files", async () => {
   await using box = await counting();
   const { home, project } = box.site;
@@ -99,6 +111,8 @@ Deno.test("claude: a stopped turn's tasks end unheard, and an earlier turn's sta
   assert.deepEqual([await command.count(), await subagents.count()], [0, 0]);
 
   box.model.play((request) => ({ text: newestMessages(request).match(/THIRD/)?.[0] ?? "Woken" }));
+  // Time for a task's end to wake the model, which it must not.
+  await delay(1500);
   const next = await chat.invoke("THIRD");
   assert.deepEqual([next.text, next.usage.inputTokens], ["THIRD", usage.inputTokens]);
   assert.deepEqual([box.model.requests.length, box.starts(), await server.count()], [1, 1, 1]);
