@@ -1,7 +1,7 @@
 // Finds and reads the configuration files that OpenCode would load.
 import { join, parse } from "node:path";
-import type { Host, Json } from "../definition.ts";
-import { isObject, parseJson } from "../shared/json.ts";
+import type { Host, Json, Request } from "../definition.ts";
+import { defined, isObject, parseJson } from "../shared/json.ts";
 import { parseJsonc } from "../shared/jsonc.ts";
 import { ancestors } from "../shared/paths.ts";
 import { repositoryRoot } from "../shared/project.ts";
@@ -16,6 +16,7 @@ export const INLINE = "OPENCODE_CONFIG_CONTENT";
 
 const FILES = ["opencode.json", "opencode.jsonc"];
 const AGENT_FOLDERS = ["agent", "agents", "mode", "modes"];
+const CODE_FOLDERS = ["plugin", "plugins", "tool", "tools"];
 
 /** Placeholders in strings are left to OpenCode. One that stands for a whole value is filled in. */
 export function source(name: string, text: string | undefined, host: Host): Source[] {
@@ -121,6 +122,19 @@ export function findPlugins(dir: string, host: Host): string | undefined {
   const lists = (value: unknown) => Array.isArray(value) && value.length > 0;
   return folder ?? projectSources(dirs, host)
     .find(({ config }) => !config || lists(config.plugin) || lists(config.plugins))?.name;
+}
+
+/** What a process reads only as it starts. It reads instructions again for each request. */
+export function startupFiles({ cwd, os }: Request, host: Host): unknown {
+  const dirs = projectDirs(host.realPath(cwd) ?? cwd, host);
+  // OpenCode adds `$schema` to a file by itself, and may create one that holds nothing else.
+  const configs = [...userSources(os, host), ...projectSources(dirs, host)]
+    .map(({ name, config }) => config ? defined({ ...config, $schema: undefined }) : { name })
+    .filter((config) => Object.keys(config).length > 0);
+  const files = [xdgDir("config", host), ...userDirs(host), ...dotDirs(dirs, host)]
+    .flatMap((dir) => [...AGENT_FOLDERS, ...CODE_FOLDERS].map((name) => join(dir, name)))
+    .flatMap((dir) => host.list(dir).sort().map((name) => join(dir, name)));
+  return [configs, files.map((file) => [file, host.read(file)])];
 }
 
 /** Whether `text` fits a pattern in which `*` and `?` are the only special characters. */

@@ -49,6 +49,11 @@ function fields(line: string): Map<string, string> {
   return new Map([...pairs].map(([, key, value]) => [key, str(parseJson(value)) ?? value]));
 }
 
+export function elsewhere(directory: string | undefined): Report {
+  const message = `The session belongs to ${directory}, and can be resumed only there`;
+  return { type: "fatal", error: { kind: "failed", message } };
+}
+
 export class OpenCodeParser implements Parser {
   readonly #report: (report: Report) => void;
   readonly #restricted: boolean;
@@ -118,22 +123,27 @@ export class OpenCodeParser implements Parser {
   }
 
   end(): void {
+    const { outcome } = this;
+    if (outcome) this.#report(outcome);
+  }
+
+  /** How the turn ended, if the lines so far are all that it had. */
+  get outcome(): Report | undefined {
     const unfinished = UNFINISHED.get(this.#reason);
     if (this.#error) {
       const vague = this.#cause && this.#error.message.startsWith("Unexpected server error");
-      this.#fail(vague ? failure(this.#cause) : this.#error);
-    } else if (unfinished) {
-      this.#report({ type: "done", error: { kind: "incomplete", message: unfinished } });
-    } else if (this.#reason) {
-      this.#report({ type: "done", text: this.#answer.trim(), recovered: this.#recovered });
-    } else if (this.#said) {
-      this.#fail(failure(this.#said.replace("Error: ", "")));
+      return this.#failure(vague ? failure(this.#cause) : this.#error);
     }
+    if (unfinished) return { type: "done", error: { kind: "incomplete", message: unfinished } };
+    if (this.#reason) {
+      return { type: "done", text: this.#answer.trim(), recovered: this.#recovered };
+    }
+    return this.#said ? this.#failure(failure(this.#said.replace("Error: ", ""))) : undefined;
   }
 
-  #fail(error: RunError): void {
+  #failure(error: RunError): Report {
     const again = !this.#started && LOST_RACE.test(error.message);
-    this.#report({ type: "done", error, ...again ? { again } : {} });
+    return { type: "done", error, ...again ? { again } : {} };
   }
 
   #count(step: Json): void {
@@ -145,9 +155,7 @@ export class OpenCodeParser implements Parser {
     if (step) this.#count(obj(step));
     const message = str(warning) ?? (str(stray) && strayWarning(String(stray)));
     if (message) this.#report({ type: "warning", message });
-    if (typeof refusal === "string") {
-      this.#report({ type: "fatal", error: { kind: "model", message: refusal } });
-    }
+    if (typeof refusal === "string") this.#error = { kind: "model", message: refusal };
   }
 
   #stepStart(): void {
@@ -225,7 +233,6 @@ export class OpenCodeParser implements Parser {
   #instance(directory: string | undefined): void {
     this.#directory ??= directory;
     if (this.#started || directory === this.#directory) return;
-    const message = `The session belongs to ${directory}, and can be resumed only there`;
-    this.#report({ type: "fatal", error: { kind: "failed", message } });
+    this.#report(elsewhere(directory));
   }
 }

@@ -4,6 +4,7 @@ import type * as FileSystem from "node:fs";
 import type { Json } from "../definition.ts";
 import { fits } from "./config.ts";
 import { gate, type GateSettings } from "./gate.ts";
+import { serve, type ServerSettings, type TurnState } from "./server.ts";
 
 export interface PluginSettings {
   hasImages: boolean;
@@ -12,6 +13,7 @@ export interface PluginSettings {
   /** The caller's inline configuration, for an OpenCode that the agent starts. */
   inline: string;
   gate?: GateSettings;
+  server?: ServerSettings;
 }
 
 interface ChatParams {
@@ -42,20 +44,19 @@ function blockingWriter(fs: typeof FileSystem): (chunk: string | Uint8Array) => 
 }
 
 /** The hooks of every mode, which say what OpenCode's own events leave out. */
-export function observe(settings: PluginSettings, tell: (news: Json) => void) {
-  let main: string | undefined;
+function observe(settings: PluginSettings, state: TurnState, tell: (news: Json) => void) {
   return {
     "chat.message"({ sessionID }: { sessionID: string }): void {
-      main ??= sessionID;
+      state.session ??= sessionID;
     },
     "chat.params"({ sessionID, model, message }: ChatParams): void {
-      if (sessionID !== main) return;
+      if (sessionID !== state.session) return;
       const effort = message.model?.variant;
       if (effort && effort !== "default" && model.variants && !model.variants[effort]) {
         const known = Object.keys(model.variants).join(", ") || "none";
         tell({ warning: `The model ${model.id} has no effort "${effort}"; it has ${known}` });
       }
-      if (settings.hasImages && model.capabilities?.input?.image === false) {
+      if (state.hasImages && model.capabilities?.input?.image === false) {
         const refusal = `The model ${model.id} takes no images; choose another, or list "image" ` +
           "in its modalities.input";
         tell({ refusal });
@@ -67,7 +68,7 @@ export function observe(settings: PluginSettings, tell: (news: Json) => void) {
     },
     event({ event }: { event: BusEvent }): void {
       const part = event.properties?.part;
-      if (part?.type === "step-finish" && main && part.sessionID !== main) tell({ step: part });
+      if (part?.type === "step-finish" && part.sessionID !== state.session) tell({ step: part });
     },
   };
 }
@@ -75,6 +76,7 @@ export function observe(settings: PluginSettings, tell: (news: Json) => void) {
 export function pluginSource(settings: PluginSettings): string {
   return `import fs from "node:fs";
 import path from "node:path";
+import readline from "node:readline";
 
 const settings = JSON.parse(${JSON.stringify(JSON.stringify(settings))});
 const write = (${blockingWriter})(fs);
@@ -90,11 +92,39 @@ for (const [name, value] of Object.entries(settings.restore)) {
   else process.env[name] = value;
 }
 
-export default async ({ directory, worktree }) => ({
-  ...(${observe})(settings, tell),
-  ...settings.gate && (${gate})(settings.gate, {
-    directory, worktree, fs, path, tell, fits: ${fits}, parseYaml: Bun.YAML.parse,
-  }),
-});
+export default async ({ client, directory, worktree }) => {
+  const state = { hasImages: settings.hasImages };
+  const hooks = {
+    ...(${observe})(settings, state, tell),
+    ...settings.gate && (${gate})(settings.gate, {
+      directory, worktree, fs, path, tell, fits: ${fits}, parseYaml: Bun.YAML.parse,
+    }),
+  };
+  if (!settings.server) return hooks;
+
+  const server = (${serve})(settings.server, { client, directory, state, tell });
+  const log = process.stderr.write.bind(process.stderr);
+  process.stderr.write = (chunk, ...rest) => {
+    tell({ log: String(chunk).trimEnd() });
+    return log(chunk, ...rest);
+  };
+  // The command asks for its prompt when all is loaded, and waits for that from then on.
+  Bun.stdin.text = async () => {
+    await server.run({
+      [Symbol.asyncIterator]: () =>
+        readline.createInterface({ input: process.stdin })[Symbol.asyncIterator](),
+    });
+    await new Promise(() => {});
+  };
+  return {
+    ...hooks,
+    event(input) {
+      hooks.event(input);
+      server.event(input.event);
+    },
+    // Ours is the last plugin, so the user's have had their turn.
+    dispose: () => process.exit(0),
+  };
+};
 `;
 }

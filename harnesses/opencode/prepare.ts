@@ -24,11 +24,13 @@ import { privateRepository } from "./git.ts";
 import { instructionFiles } from "./instructions.ts";
 import { permissionsOf, type Reach, readOnlyPermission } from "./permissions.ts";
 import { pluginSource } from "./plugin.ts";
+import type { ServerSettings } from "./server.ts";
 
 /** A configuration that defined an agent of the same name could add to its permissions. */
 export const AGENT = "harnesses-{nonce}";
 
 const SYSTEM_FILE = "system.md";
+const NO_PROJECT = "OPENCODE_DISABLE_PROJECT_CONFIG";
 const PLUGIN_FILE = "harnesses.mjs";
 /**
  * Before it loads any plugin, OpenCode waits for a package that it installs once. Where npm cannot
@@ -79,7 +81,7 @@ function avoidPlugins({ mode, resume }: Request, dir: string, host: Host): Draft
 }
 
 /** Whether OpenCode is told to load no plugin, and so not ours either. */
-function isPure({ extraArgs = [] }: Request, host: Host): boolean {
+export function isPure({ extraArgs = [] }: Request, host: Host): boolean {
   return extraArgs.includes("--pure") || /^(1|true)$/i.test(host.env("OPENCODE_PURE") ?? "");
 }
 
@@ -111,7 +113,7 @@ function restrict(request: Request, host: Host): Draft {
     .filter(([, server]) => isObject(server) && typeof server.type === "string");
   return {
     ...draft,
-    env: { ...git.env, ...trustProject ? {} : { OPENCODE_DISABLE_PROJECT_CONFIG: "1" } },
+    env: { ...git.env, ...trustProject ? {} : { [NO_PROJECT]: "1" } },
     files: git.files,
     warnings: [...draft.warnings ?? [], ...strays.map(strayWarning)],
     system: mode === "advisor" ? NO_TOOLS : draft.system,
@@ -142,7 +144,12 @@ function restrict(request: Request, host: Host): Draft {
   };
 }
 
-export function prepare(request: Request, host: Host): Preparation {
+function serverSettings({ mode, nonce, model, effort, resume }: Request): ServerSettings {
+  const agent = mode === "agent" ? undefined : AGENT.replace("{nonce}", nonce);
+  return { agent, model, variant: effort, resume, approves: mode === "agent" };
+}
+
+export function prepare(request: Request, host: Host, { isLive = false } = {}): Preparation {
   const { config, system: note, reach: _, gate, ...draft } = request.mode === "agent"
     ? {} as Draft
     : restrict(request, host);
@@ -161,18 +168,23 @@ export function prepare(request: Request, host: Host): Preparation {
     ],
     plugin: [inline.plugin ?? [], pathToFileURL(join(request.dir, PLUGIN_FILE)).href].flat(),
   };
-  const env = { ...isPure(request, host) ? {} : IMPATIENT_NPM, ...draft.env };
-  const forStart = Object.keys(env).filter((name) => !name.startsWith("OPENCODE_"));
+  const env = {
+    ...isPure(request, host) ? {} : IMPATIENT_NPM,
+    ...request.ephemeral ? { OPENCODE_DB: ":memory:" } : {},
+    ...draft.env,
+  };
+  const forStart = Object.keys(env).filter((name) => name !== NO_PROJECT);
   const plugin = pluginSource({
     hasImages: Boolean(request.images?.length),
     restore: Object.fromEntries(forStart.map((name) => [name, host.env(name) ?? null])),
     inline: host.env(INLINE) ?? "",
     gate,
+    server: isLive ? serverSettings(request) : undefined,
   });
   return {
     ...draft,
     // A failed MCP server shows at WARN, and a session from another directory only at INFO.
-    args: [...draft.args ?? [], "--log-level", request.resume ? "INFO" : "WARN"],
+    args: [...draft.args ?? [], "--log-level", request.resume && !isLive ? "INFO" : "WARN"],
     env: { ...env, [INLINE]: JSON.stringify(merge(inline, config, lists)) },
     files: { ...draft.files, [PLUGIN_FILE]: plugin, ...system ? { [SYSTEM_FILE]: system } : {} },
   };
