@@ -64,6 +64,7 @@ export class CopilotParser implements Parser {
     const data = obj(event.data);
     this.#tasks.take(event);
     if (event.type === "assistant.turn_end") this.#readSometimes(event);
+    else if (event.type === "assistant.usage") this.#count([...this.#requests, data]);
     // A subagent's messages are its own business, not the answer.
     if (event.agentId || data.parentToolCallId) return false;
     switch (event.type) {
@@ -78,6 +79,9 @@ export class CopilotParser implements Parser {
         return this.#report({ type: "reasoning", text: str(data.deltaContent) ?? "" });
       case "assistant.message":
         return this.#message(data);
+      case "assistant.usage":
+        this.#answerId = data.apiCallId;
+        return;
       case "assistant.turn_end":
         // At the output limit Copilot asks for the rest, and gives only that as the message.
         this.#begun += this.#streamed;
@@ -112,15 +116,22 @@ export class CopilotParser implements Parser {
   }
 
   end(): void {
-    if (this.#state === "waiting") this.#done();
+    if (this.#state === "waiting") this.finish();
     else if (this.#state === "busy") this.#read();
+  }
+
+  /** Ends the turn. `otherwise` fails it where the events gave no reason of their own. */
+  finish(otherwise?: RunError): void {
+    this.#read();
+    const answer = this.#requests.findLast(({ apiCallId }) => apiCallId === this.#answerId);
+    this.#report({ type: "done", error: this.#error ?? cutOf(obj(answer)) ?? otherwise });
   }
 
   #message({ content, apiCallId }: Json): void {
     const text = this.#begun + (str(content) || this.#streamed);
     this.#begun = this.#streamed = "";
     this.#error = this.#lastFailure = undefined;
-    this.#answerId = apiCallId;
+    this.#answerId = apiCallId ?? this.#answerId;
     this.#report({ type: "message", text });
   }
 
@@ -165,7 +176,7 @@ export class CopilotParser implements Parser {
     else if (commands.length > 0 && !hasSubagents) {
       this.#state = "waiting";
       this.#report({ type: "background", tasks: commands });
-      this.#done();
+      this.finish();
     }
   }
 
@@ -180,13 +191,7 @@ export class CopilotParser implements Parser {
     this.#report({ type: "session", id: str(sessionId) });
     if (exitCode) this.#error ??= this.#lastFailure ?? failure(undefined);
     this.#state = "over";
-    this.#done();
-  }
-
-  #done(): void {
-    this.#read();
-    const answer = this.#requests.findLast(({ apiCallId }) => apiCallId === this.#answerId);
-    this.#report({ type: "done", error: this.#error ?? cutOf(obj(answer)) });
+    this.finish();
   }
 
   #readSometimes({ timestamp }: Json): void {
@@ -196,13 +201,16 @@ export class CopilotParser implements Parser {
     this.#read();
   }
 
+  #count(requests: readonly Json[]): void {
+    this.#requests = requests;
+    this.#report({ type: "usage", usage: usageOf(requests) });
+  }
+
   #read(): void {
     if (!this.#promptId) return;
     try {
       const requests = requestsSince(this.#promptId, this.#request, this.#host);
-      if (requests.length === this.#requests.length) return;
-      this.#requests = requests;
-      this.#report({ type: "usage", usage: usageOf(requests) });
+      if (requests.length > this.#requests.length) this.#count(requests);
     } catch (error) {
       const why = error instanceof Error ? error.message : error;
       const message = `Usage is unknown, and so is whether the answer was cut off. ${why}`;

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import type { HarnessDefinition, ModeSpec } from "../definition.ts";
+import { AcpParser } from "./acp_parser.ts";
 import { CopilotParser } from "./events.ts";
-import { prepare } from "./prepare.ts";
+import { dependsOn, serves } from "./live.ts";
+import { prepare, prepareProcess } from "./prepare.ts";
 
 /** Some models are offered `grep` under the name `rg`. */
 const READ_TOOLS = ["view", "grep", "glob", "rg"];
@@ -22,6 +24,19 @@ function restricted(tools: readonly string[]): ModeSpec {
     minVersion: "1.0.41",
   };
 }
+
+/** The versions before the proven one are not known to pass on their events. */
+const overAcp = (tools: readonly string[]): ModeSpec => ({
+  ...restricted(tools),
+  minVersion: "1.0.102",
+});
+
+const flags = {
+  model: ["--model={value}"],
+  effort: ["--reasoning-effort={value}"],
+  system: [],
+  addDirs: ["--add-dir={value}"],
+};
 
 export const githubCopilot: HarnessDefinition = {
   id: "github-copilot",
@@ -53,20 +68,25 @@ export const githubCopilot: HarnessDefinition = {
   },
   // Only the stream holds the first part of an answer that hit the output limit.
   format: ["--output-format", "json", "--stream=on"],
-  flags: {
-    model: ["--model={value}"],
-    effort: ["--reasoning-effort={value}"],
-    system: [],
-    addDirs: ["--add-dir={value}"],
-    resume: ["--resume={value}"],
-    images: ["--attachment={value}"],
-  },
+  flags: { ...flags, resume: ["--resume={value}"], images: ["--attachment={value}"] },
   prepare,
   parser: (report, request, host) => new CopilotParser(report, request, host),
   plain: { separator: "\n\n", end: "\n\n" },
   streamsText: true,
   readOnlyNetwork: { linux: false },
+  live: {
+    modes: { advisor: overAcp([]), readOnly: overAcp(READ_TOOLS) },
+    format: ["--acp", "--stream=on"],
+    flags: { ...flags, resume: [], images: [] },
+    serves,
+    prepare: prepareProcess,
+    dependsOn,
+    parser: (report, request, host) => new AcpParser(report, request, host),
+    exitGraceMs: 10_000,
+  },
   limits: [
+    "Only the restricted modes stay warm. A conversation resumes for each turn as an agent, with `trustProject` or `extraArgs`, with `effort` on your own provider, and in read-only mode where your settings have a `sandbox`.",
+    "In a warm read-only process, a path outside the project ends Copilot's turn, so the model is sent one more message that tells it to go on.",
     "The restricted modes run a project's hooks, extensions and MCP servers only in a folder that you trusted in Copilot, or with `trustProject`. They ignore `COPILOT_ALLOW_ALL`.",
     "Your own hooks, extensions and MCP servers start in every mode, but the restricted modes offer none of their tools.",
     "Read-only mode has no shell and no web tool. It reads the project, `addDirs` and the temp folder. An agent's tools are held to the same paths unless `extraArgs` has `--allow-all-paths`.",

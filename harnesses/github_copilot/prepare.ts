@@ -47,14 +47,16 @@ function withoutStrays(request: Request, host: Host): Preparation | undefined {
   };
 }
 
-export function prepare(request: Request, host: Host): Preparation {
+/** All but the session, which ACP names by itself. */
+export function prepareProcess(request: Request, host: Host): Preparation {
   const refusal = resumeRefusal(request);
   if (refusal) return { refusal };
   const checked = request.mode === "agent" ? undefined : withoutStrays(request, host);
   const instructions = checked ?? withSystem(request, host);
-  return {
-    ...instructions,
-    args: [...newSessionArgs(request), ...instructions.args ?? []],
-    env: { ...trust(request), ...instructions.env },
-  };
+  return { ...instructions, env: { ...trust(request), ...instructions.env } };
+}
+
+export function prepare(request: Request, host: Host): Preparation {
+  const prepared = prepareProcess(request, host);
+  return { ...prepared, args: [...newSessionArgs(request), ...prepared.args ?? []] };
 }
