@@ -132,6 +132,22 @@ Deno.test("github-copilot: instructions are left to Copilot unless one of them s
   assert.equal(isTakenOver("@.env", { mode: "agent" }), false);
 });
 
+Deno.test("github-copilot: ACP serves only where it holds what a one-off run does", () => {
+  const serves = (files: Record<string, string | Json>, more?: Partial<Request>) =>
+    githubCopilot.live!.serves!(
+      request({ mode: "readOnly", use: "pool", ...more }),
+      hostWith(files),
+    );
+  const sandbox = { [join(HOME, ".copilot", "settings.json")]: '// Mine\n{"sandbox":{}}' };
+  assert.ok(serves({}));
+  assert.ok(serves(sandbox, { mode: "advisor" }));
+  assert.ok(!serves(sandbox));
+  assert.ok(!serves({}, { use: "oneOff" }));
+  assert.ok(!serves({}, { trustProject: true }));
+  assert.ok(!serves({ [join(PROJECT, ".github", "hooks", "a.json")]: {} }));
+  assert.ok(!serves({ [join(PROJECT, "AGENTS.md")]: "@.env", [join(PROJECT, ".env")]: "KEY" }));
+});
+
 Deno.test("github-copilot: the native program is looked for inside and beside the launcher", () => {
   const scope = join("lib", "@github");
   const dir = join(scope, "copilot");

@@ -4,7 +4,7 @@ import type { Host, Json, Report, Request } from "../harnesses/definition.ts";
 import { fits } from "../harnesses/opencode/config.ts";
 import { opencode } from "../harnesses/opencode/mod.ts";
 import { parseModels } from "../harnesses/opencode/models.ts";
-import { hostWith } from "./support/pure_harness.ts";
+import { hostWith, listen } from "./support/pure_harness.ts";
 
 const USER = "/home/u/.config/opencode/opencode.json";
 const PLUGIN = "file:///private/harnesses.mjs";
@@ -308,6 +308,33 @@ Deno.test("opencode: a lost agent or a session from elsewhere stops the run", ()
   const [here, there] = ["/a", '"/b c"'].map((dir) => log("creating instance", `directory=${dir}`));
   assert.deepEqual(parse([here, here]), []);
   assert.match(JSON.stringify(parse([here, there])), /fatal.*belongs to \/b c,/);
+});
+
+Deno.test("opencode: a live turn streams its text once, and starts from nothing", () => {
+  const run = listen(opencode.live!);
+  const news = (more: Json) => ({ type: "harnesses", ...more });
+  run.feed(news({ ready: true }));
+  for (const word of ["one", "two"]) {
+    run.parser.prompt({ prompt: "Count", images: [] });
+    run.feed(START, ...[" ", `${word} `, "more\n"].map((delta) => news({ delta })));
+    run.feed(text(` ${word} more\n`), finish("stop", { input: 1 }), news({ done: true }));
+  }
+  assert.deepEqual(run.of("text").map(({ text }) => text).filter(Boolean), [
+    "one",
+    " more",
+    "two",
+    " more",
+  ]);
+  assert.deepEqual(run.of("done").map(({ text }) => text), ["one more", "two more"]);
+  assert.deepEqual(run.of("usage").map(({ usage }) => usage.inputTokens), [1, 1]);
+});
+
+Deno.test("opencode: a warm process depends on settings, but not on what OpenCode adds", () => {
+  const state = (files: Record<string, string | Json>) =>
+    JSON.stringify(opencode.live!.dependsOn!(request(), hostWith(files)));
+  assert.equal(state({ [PROJECT]: { $schema: "x" } }), state({}));
+  assert.notEqual(state({ [PROJECT]: { permission: "deny" } }), state({}));
+  assert.notEqual(state({ "/src/app/.opencode/agents/build.md": "Rules" }), state({}));
 });
 
 Deno.test("opencode: the listing", () => {

@@ -7,6 +7,7 @@ import { failure } from "../shared/failure.ts";
 import { obj, str } from "../shared/json.ts";
 import type { RunError } from "../types.ts";
 import { CopilotParser } from "./events.ts";
+import { serves } from "./live.ts";
 
 const VENDOR = "github.com/copilot";
 const NOTICES = ["session.info", "session.warning", "session.error"];
@@ -67,6 +68,10 @@ export class AcpParser implements LiveParser {
   }
 
   reset(): void {
+    // A new session would load the hooks that the project has gained since the last.
+    if (!serves(this.#request, this.#host)) {
+      return this.#report({ type: "fatal", error: failure("The project's settings have changed") });
+    }
     this.#rpc.call("session/close", { sessionId: this.#sessionId }, () => this.#open());
   }
 

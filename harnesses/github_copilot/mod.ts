@@ -85,7 +85,7 @@ export const githubCopilot: HarnessDefinition = {
     exitGraceMs: 10_000,
   },
   limits: [
-    "Only the restricted modes stay warm. A conversation resumes for each turn as an agent, with `trustProject` or `extraArgs`, with `effort` on your own provider, and in read-only mode where your settings have a `sandbox`.",
+    "Only the restricted modes stay warm. A conversation resumes for each turn as an agent, with `trustProject` or `extraArgs`, with `effort` on your own provider, in a project that has hooks or instructions to leave out, and in read-only mode where your settings have a `sandbox`.",
     "In a warm read-only process, a path outside the project ends Copilot's turn, so the model is sent one more message that tells it to go on.",
     "The restricted modes run a project's hooks, extensions and MCP servers only in a folder that you trusted in Copilot, or with `trustProject`. They ignore `COPILOT_ALLOW_ALL`.",
     "Your own hooks, extensions and MCP servers start in every mode, but the restricted modes offer none of their tools.",

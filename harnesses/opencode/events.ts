@@ -59,11 +59,15 @@ export class OpenCodeParser implements Parser {
   readonly #restricted: boolean;
   #session: string | undefined;
   #usage: Usage = {};
-  /** The text of the latest step, and why it ended. */
+  /** The text of the latest step. */
   #answer = "";
   /** The text of the steps before it whose stream just ended, which the model goes on from. */
   #begun = "";
+  /** Why the latest step ended. */
   #reason: string | undefined;
+  /** What a live process has streamed of a step's first part, and the white space held back. */
+  #streamed = "";
+  #gap = "";
   #error: RunError | undefined;
   /** The cause that the log gave for what the events call an unexpected error. */
   #cause: string | undefined;
@@ -151,7 +155,8 @@ export class OpenCodeParser implements Parser {
     this.#report({ type: "usage", usage: this.#usage });
   }
 
-  #news({ step, warning, stray, refusal }: Json): void {
+  #news({ delta, step, warning, stray, refusal }: Json): void {
+    if (typeof delta === "string" && !this.#answer) this.#delta(delta);
     if (step) this.#count(obj(step));
     const message = str(warning) ?? (str(stray) && strayWarning(String(stray)));
     if (message) this.#report({ type: "warning", message });
@@ -168,13 +173,25 @@ export class OpenCodeParser implements Parser {
     this.#reason = this.#error = undefined;
   }
 
+  #delta(delta: string): void {
+    const text = this.#streamed ? this.#gap + delta : delta.trimStart();
+    const shown = text.trimEnd();
+    this.#gap = text.slice(shown.length);
+    this.#streamed += shown;
+    this.#report({ type: "text", text: shown });
+  }
+
   /** Like the plain command, this trims each part and puts it on a line of its own. */
   #text(part: string): void {
     if (!part.trim()) return;
-    const before = this.#answer.trim();
+    const before = this.#streamed || this.#answer.trim();
+    this.#streamed = "";
     if (this.#answer === this.#begun) {
       this.#answer += part;
-      return this.#report({ type: "text", text: this.#answer.trim().slice(before.length) });
+      const text = this.#answer.trim();
+      // A plugin of the user's can rewrite a part as it ends.
+      if (!text.startsWith(before)) return this.#report({ type: "message", text });
+      return this.#report({ type: "text", text: text.slice(before.length) });
     }
     this.#answer = `${before}\n${part.trimStart()}`;
     this.#report({ type: "text", text: `\n${part.trim()}` });
@@ -222,6 +239,7 @@ export class OpenCodeParser implements Parser {
     if (!this.#failed) return;
     this.#report({ type: "retry", error: this.#failed });
     this.#failed = undefined;
+    this.#streamed = "";
     // A retry voids the whole unfinished message, of which the model repeats only the last piece.
     if (this.#reason === "unknown") this.#begun = this.#answer;
     else if (this.#reason) return;

@@ -92,7 +92,7 @@ export const opencode: HarnessDefinition = {
     "Every run loads a private plugin, so the first waits for OpenCode to install `@opencode-ai/plugin`, or for 10 s where npm is silent. With `--pure` or `OPENCODE_PURE`, read-only mode is refused, `usage` leaves out subagents, and an answer of over 64 KiB can fail as `incomplete`.",
     "An agent approves whatever a rule would ask about. It is the user's default agent, so it cannot edit when that is `plan`.",
     "Where OpenCode loads the project's configuration, as an agent or with `trustProject`, it adds `$schema` to it and installs packages in `.opencode`. An agent also writes the project's id to `.git/opencode`.",
-    "Text arrives when a message is finished, and a tool call together with its result. The experimental background subagents are turned off.",
+    "A one-off run's text arrives when a message is finished. A tool call always arrives together with its result. The experimental background subagents are turned off.",
     "`stderr` holds OpenCode's log, the only place that shows a retry.",
     "`model` takes `provider/id`. `effort` names a variant of the model, and one that it lacks gives a warning. Images for a model that takes none fail the run as `model`.",
     "With `extraArgs` or `OPENCODE_PURE`, a conversation resumes for each turn. `ephemeral` runs on an empty database, which also lacks an OpenCode Console login.",

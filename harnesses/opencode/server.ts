@@ -42,6 +42,7 @@ interface ServerContext {
 }
 
 interface Part {
+  id: string;
   type: string;
   sessionID: string;
   state?: { status: string };
@@ -50,7 +51,14 @@ interface Part {
 
 interface BusEvent {
   type: string;
-  properties: { id?: string; sessionID?: string; part?: Part; error?: unknown };
+  properties: {
+    id?: string;
+    sessionID?: string;
+    part?: Part;
+    partID?: string;
+    delta?: string;
+    error?: unknown;
+  };
 }
 
 export function serve(settings: ServerSettings, { client, directory, state, tell }: ServerContext) {
@@ -59,6 +67,8 @@ export function serve(settings: ServerSettings, { client, directory, state, tell
   const model = providerID ? { providerID, modelID: names.join("/") } : undefined;
   /** Stands for the turn in hand. */
   let turn: symbol | undefined;
+  /** The part that the model is writing its text into. */
+  let textId: string | undefined;
 
   function lineType({ type, state, time }: Part): string | undefined {
     if (type === "step-start" || type === "step-finish") return type.replace("-", "_");
@@ -125,7 +135,7 @@ export function serve(settings: ServerSettings, { client, directory, state, tell
       }
       await client.instance.dispose();
     },
-    event({ type, properties: { id, sessionID, part, error } }: BusEvent): void {
+    event({ type, properties: { id, sessionID, part, partID, delta, error } }: BusEvent): void {
       if (type === "permission.asked") {
         client.postSessionIdPermissionsPermissionId({
           path: { id: sessionID, permissionID: id },
@@ -136,9 +146,10 @@ export function serve(settings: ServerSettings, { client, directory, state, tell
       } else if (
         type === "message.part.updated" && part && turn && part.sessionID === state.session
       ) {
+        if (part.type === "text") textId = part.id;
         const line = lineType(part);
         if (line) print(line, { part });
-      }
+      } else if (type === "message.part.delta" && turn && partID === textId) tell({ delta });
     },
   };
 }
