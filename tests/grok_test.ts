@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import type { Json, Preparation, Request } from "../harnesses/definition.ts";
 import { grok } from "../harnesses/grok/mod.ts";
+import { instructionsSection } from "../harnesses/shared/instructions.ts";
 import { HOME, hostWith, listen, PROJECT, request, SESSION } from "./support/pure_harness.ts";
 
 const at = (name: string) => join(PROJECT, name);
@@ -130,7 +131,7 @@ Deno.test("grok: a resumed session is told only what it lacks", () => {
   const instructed = (content: string) =>
     sent({ resume: SESSION }, { ...files(content), [at("AGENTS.md")]: "New" });
   assert.match(instructed("Stock"), /AGENTS\.md:\n\nNew\n/);
-  assert.equal(instructed("Project instructions from AGENTS.md: Old"), "Hi");
+  assert.equal(instructed(instructionsSection(at("AGENTS.md"), "New")), "Hi");
 });
 
 Deno.test("grok: a tiny image is refused, in every format", () => {
@@ -152,15 +153,20 @@ Deno.test("grok: a tiny image is refused, in every format", () => {
   }
 });
 
-Deno.test("grok: an agent runs over ACP only where that loses nothing", () => {
+Deno.test("grok: ACP is used only where that loses nothing", () => {
   const serves = (more: Partial<Request>, files: Record<string, string | Json> = {}) =>
     grok.live!.serves!(request(more), hostWith(files));
   const rule = { [at(".claude/settings.json")]: { permissions: { deny: ["Read(.env)"] } } };
   assert.deepEqual([serves({}), serves({}, { ...rule, ...TRUSTED })], [true, true]);
+  assert.equal(serves({ mode: "advisor", use: "pool" }, rule), true);
   const headless = [
     serves({}, rule),
     serves({}, { [at(".grok/config.toml")]: "[permission" }),
-    serves({ mode: "readOnly" }),
+    serves({ mode: "readOnly", use: "oneOff" }),
+    serves({ mode: "readOnly", use: "pool" }, { ...rule, ...TRUSTED }),
+    serves({ mode: "advisor", use: "pool" }, {
+      [join(HOME, ".grok/config.toml")]: 'agent.name="a"',
+    }),
     serves({ structured: true }),
     serves({ extraArgs: ["--max-turns=2"] }),
     serves({}, { [join(HOME, ".grok/hooks/end.json")]: { hooks: { SessionEnd: [] } } }),
@@ -234,4 +240,16 @@ Deno.test("grok: the listing marks the default, whichever row it is", () => {
     { provider: "xai", id: "my b", default: true },
   ]);
   assert.equal(grok.models!.parse("Usage: grok\n  - a\n", ""), undefined);
+});
+
+Deno.test("grok: a warm process depends on the user's settings, but not on Grok's own notes", () => {
+  const state = (files: Record<string, string>) =>
+    JSON.stringify(grok.live!.dependsOn!(request(), hostWith(files)));
+  const config = join(HOME, ".grok/config.toml");
+  const noted = {
+    [config]: "[marketplace]\npurged = true",
+    [join(HOME, ".grok/installed-plugins/registry.lock")]: "",
+  };
+  assert.equal(state(noted), state({}));
+  assert.notEqual(state({ [config]: 'permission.deny = ["Read"]' }), state({}));
 });

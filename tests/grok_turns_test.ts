@@ -5,6 +5,7 @@ import * as fc from "fast-check";
 import type { Host, Json, Report } from "../harnesses/definition.ts";
 import { grok } from "../harnesses/grok/mod.ts";
 import { obj } from "../harnesses/shared/json.ts";
+import type { Mode } from "../harnesses/types.ts";
 import { HOME, hostWith, listen, request, SESSION } from "./support/pure_harness.ts";
 
 const RUNS = { seed: 20270104, numRuns: 200 };
@@ -94,6 +95,7 @@ function prompted() {
   return {
     sent,
     reply,
+    interrupt: () => parser.interrupt!(),
     promptId: obj(obj(prompt.params)._meta).promptId,
     answer: () => reply({ stopReason: "end_turn" }, prompt),
     runs: (runningPromptId: unknown) => tell("_x.ai/queue/changed", { runningPromptId }),
@@ -163,4 +165,32 @@ Deno.test("grok: signing in never opens a browser", () => {
   const _meta = { defaultAuthMethodId: "grok.com" };
   run.feed({ id: 1, result: { authMethods: [{ id: "grok.com" }], _meta } });
   assert.deepEqual([run.of("fatal")[0].error.kind, run.of("send").length], ["auth", 1]);
+});
+
+Deno.test("grok: a stopped turn is done once, when its subagent has ended too", () => {
+  const acp = prompted();
+  acp.runs(acp.promptId);
+  acp.update({ sessionUpdate: "subagent_spawned", subagent_id: "s1" });
+  acp.interrupt();
+  assert.deepEqual(acp.sent().slice(-2).map(({ method }) => method), [
+    "session/cancel",
+    "_x.ai/subagent/cancel",
+  ]);
+  acp.update(ended(acp.promptId));
+  acp.answer();
+  assert.deepEqual(acp.story(), ["prompted", "1 tasks"]);
+  acp.update({ sessionUpdate: "subagent_finished", subagent_id: "s1", will_wake: true });
+  assert.deepEqual(acp.story().slice(2), ["0 tasks", "done"]);
+});
+
+Deno.test("grok: our hook lets only the mode's own tools through", () => {
+  const decision = (mode: Mode, toolName: string) => {
+    const run = listen(grok.live!, { mode });
+    run.feed({ id: 1, method: "_x.ai/hooks/run", params: { toolName } });
+    return obj(obj(run.of("send")[0].value).result).decision;
+  };
+  assert.deepEqual(
+    [decision("readOnly", "grep"), decision("readOnly", "db__drop"), decision("advisor", "grep")],
+    [undefined, "deny", "deny"],
+  );
 });

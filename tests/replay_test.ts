@@ -9,6 +9,8 @@ import { recordingsOf } from "./support/recordings.ts";
 import { tempDir } from "./support/stand_in.ts";
 
 const cases = (await loadCases()).filter(({ replay }) => replay);
+/** Only the CLI's saved session tells of the retry, and a recording holds no file. */
+const NEED_FILES = ["grok dropped-stream.advisor", "grok dropped-stream.readOnly"];
 const SYNTHETIC_CASES = ["answers", "structured", "http-401", "listing"];
 
 for (const harness of listHarnesses()) {
@@ -20,6 +22,7 @@ for (const harness of listHarnesses()) {
       replayerFor(binary, { file: recordingPath(id, `${name}.${mode}`), root, pace: 0 });
     const queue = cases.filter(({ name }) => provenVersion || SYNTHETIC_CASES.includes(name))
       .flatMap((test) => modesFor(test, harness).map((mode) => ({ test, mode })))
+      .filter(({ test, mode }) => !NEED_FILES.includes(`${id} ${test.name}.${mode}`))
       .filter(({ test, mode }) => !skipReason(test, harness, mode, rig)).values();
     const misses = [];
     await Promise.all([1, 2, 3].map(async () => {

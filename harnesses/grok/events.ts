@@ -3,11 +3,11 @@
 import type { Host, Json, Parser, Report, Request } from "../definition.ts";
 import { stopError } from "../protocols/acp.ts";
 import { statedUsage } from "../protocols/stream_json.ts";
-import { addUsage, objects, parseJson, str, strings } from "../shared/json.ts";
+import { addUsage, objects, parseJson, str } from "../shared/json.ts";
 import { sessionId } from "../shared/session_id.ts";
 import type { RunError, Usage } from "../types.ts";
 import { Journal } from "./journal.ts";
-import { cutOffError, errorOf, toolCall, toolResult } from "./reports.ts";
+import { cutOffError, errorOf, offered, toolCall, toolResult } from "./reports.ts";
 import { SavedSession } from "./session.ts";
 
 const UNCLEAR: RunError = {
@@ -63,13 +63,10 @@ export class HeadlessParser implements Parser {
         return this.#text(str(event.data) ?? "");
       case "thought":
         return this.#report({ type: "reasoning", text: str(event.data) ?? "" });
-      case "available_commands": {
+      case "available_commands":
         this.#report({ type: "session", id: sessionId(this.#request) });
-        // MCP tools are listed here even when the model has no way to see them.
-        const tools = strings(event.tools).filter((name) => !name.includes("__"));
-        this.#report({ type: "offered", tools });
+        this.#report(offered(event.tools));
         return this.#report({ type: "keepalive" });
-      }
       case "usage":
         return this.#replyEnded(event);
       case "tool_call":

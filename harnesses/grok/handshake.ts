@@ -11,8 +11,8 @@ const STARTUP_HINTS = { nonInteractive: true, skipGitStatus: true, skipProjectLa
 
 export interface HandshakeOptions {
   request: Request;
-  /** Text for a new session's system prompt. */
-  rules: string;
+  /** Grok's own settings for the session. */
+  meta: Json;
   /** Takes the session's id as soon as there is one. */
   opened(id: string): void;
   /** `switched` says that the model was changed, which resets the system prompt. */
@@ -32,7 +32,7 @@ export class Handshake {
   }
 
   start(): void {
-    const _meta = { startupHints: STARTUP_HINTS, rules: this.#options.rules || undefined };
+    const _meta = { startupHints: STARTUP_HINTS };
     const params = { protocolVersion: 1, clientCapabilities: {}, _meta };
     this.#call("initialize", params, (reply) => this.#signIn(reply));
   }
@@ -42,13 +42,14 @@ export class Handshake {
     const methodId = [str(obj(_meta).defaultAuthMethodId) ?? "", ...SILENT_LOGINS]
       .find((id) => SILENT_LOGINS.includes(id) && offered.includes(id));
     if (!methodId) return this.#options.failed({ kind: "auth", message: "Not signed in" });
-    this.#call("authenticate", { methodId, _meta: { headless: true } }, () => this.#open());
+    this.#call("authenticate", { methodId, _meta: { headless: true } }, () => this.open());
   }
 
-  #open(): void {
-    const { cwd, resume } = this.#options.request;
+  /** The part that each session needs again. */
+  open(): void {
+    const { request: { cwd, resume }, meta } = this.#options;
     const sessionId = resume?.toLowerCase();
-    const _meta = resume ? { noReplay: true } : { sessionKind: "headless" };
+    const _meta = { ...meta, ...resume ? { noReplay: true } : { sessionKind: "headless" } };
     const params = { sessionId, cwd, mcpServers: [], _meta };
     this.#call(resume ? "session/load" : "session/new", params, (reply) => {
       this.#sessionId = sessionId ?? str(reply.sessionId) ?? "";

@@ -72,6 +72,11 @@ function mayBeTrusted(root: string, request: Request, host: Host): boolean {
   return trustedFolders(request, host).some((dir) => places.some((place) => isInside(dir, place)));
 }
 
+/** Every file that Grok may read as instructions. */
+export function instructionFiles(request: Request, host: Host): string[] {
+  return [...userFiles(request, host), ...projectFiles(searchedDirs(request, host), host)];
+}
+
 export function instructionsFor(request: Request, host: Host): Instructions {
   const trusted = isTrusted(request, host);
   const root = projectRoot(request.cwd, host);

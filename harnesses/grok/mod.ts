@@ -1,23 +1,14 @@
-import type { HarnessDefinition, ModeSpec } from "../definition.ts";
+import type { HarnessDefinition } from "../definition.ts";
 import { contentBlocks } from "../protocols/acp.ts";
 import { HeadlessParser } from "./events.ts";
 import { live } from "./live.ts";
+import { HEADLESS_MODES } from "./modes.ts";
 import { parseModels } from "./models.ts";
 import { prepare, sentWithPrompt } from "./prepare.ts";
 import { imageRefusal, shield } from "./prompt.ts";
 import { withReminder } from "./system.ts";
 
-/** One name that Grok does not know, such as `x_search`, would turn every tool back on. */
-const READ_TOOLS = ["read_file", "grep", "list_dir", "web_search"];
-/** A user can choose another tool set. `Read` and `Grep` also stand for `read` and `grep_files`. */
-const OTHER_READERS = ["hashline_read", "hashline_grep", "Read", "Grep"];
-/** The tools that reach MCP servers, which an allowlist always keeps. */
-const MCP_TOOLS = "search_tool,use_tool,CallMcpTool";
-
 const END_HOOKS_MS = 10_000;
-
-/** The allowlist fails open on a version that names a tool differently. */
-const restricted: Partial<ModeSpec> = { trusted: [], minVersion: "1.0.13" };
 
 export const grok: HarnessDefinition = {
   id: "grok",
@@ -34,24 +25,7 @@ export const grok: HarnessDefinition = {
     GROK_FOREGROUND_BLOCK_BUDGET_MS: "36000000",
     GROK_SESSION_END_HOOKS_TIMEOUT_MS: String(END_HOOKS_MS),
   },
-  modes: {
-    advisor: {
-      ...restricted,
-      // An empty allowlist means every tool, so this allows one and takes it away again.
-      args: ["--tools", "read_file", "--disallowed-tools", `read_file,${MCP_TOOLS}`, "--deny", "*"],
-      tools: [],
-    },
-    readOnly: {
-      ...restricted,
-      // The sandbox alone leaves the temp folder writable, and an unlisted MCP tool still runs.
-      args: [
-        ...["--sandbox", "read-only", "--tools", [...READ_TOOLS, ...OTHER_READERS].join()],
-        ...["--disallowed-tools", MCP_TOOLS, "--deny", "Edit,Bash,MCPTool"],
-      ],
-      tools: [...READ_TOOLS, ...OTHER_READERS, "read", "grep_files"],
-    },
-    agent: { args: ["--always-approve"], trusted: [] },
-  },
+  modes: HEADLESS_MODES,
   format: ["--output-format", "streaming-json"],
   flags: {
     model: ["--model={value}"],
@@ -85,7 +59,8 @@ export const grok: HarnessDefinition = {
     "A project's code runs only in a folder that you trusted in Grok, or with `trustProject`, which saves nothing. The restricted modes ignore a setting that trusts every folder.",
     "In an untrusted folder, read-only and agent runs are still given the project's deny rules and instruction files. Read-only mode also denies what the project's ask rules name, and its `grep` skips a denied relative path at any depth. Where one of your own rules asks, a restricted run ends as `incomplete`, and an agent approves, as `grok --always-approve` does.",
     "An `@` that would attach a file gets an invisible word joiner (U+2060) after it. A prompt that begins with `/` gets a space before it.",
-    "An agent runs over ACP. It uses the headless command instead with `structured` or `extraArgs`, with an untrusted project's deny rules or a `SessionEnd` hook, and to resume a sandboxed session. There, background commands end with the run, and a turn that ends before its background subagent is `incomplete`. Over ACP, Grok skips a `SessionEnd` hook that comes from `/etc/grok` or from a plugin outside `.grok`.",
+    "Agents, conversations and pools run over ACP. They use the headless command, with a process for each turn, where ACP cannot hold the set-up: with `structured` or `extraArgs`, a `SessionEnd` hook, or deny rules that we must pass (an untrusted project's, and in read-only mode any project's and your own anchored paths), and to resume under another sandbox. Grok skips a `SessionEnd` hook over ACP, and we do not see one in `/etc/grok` or in a plugin outside `.grok`.",
+    "Under the headless command, background commands end with the run, and a turn that ends before its background subagent is `incomplete`. There is no `ephemeral`: Grok always saves the prompt.",
     "The headless command retries a request up to `GROK_MAX_RETRIES` times, 3 by default, and its `retry` events come with the next output.",
     "Grok marks a stream that just ends only by leaving out its token counts, so a last reply without them is `incomplete`. For a model server that never sends counts, set `HARNESSES_GROK_NO_USAGE=1`.",
     "A session keeps its first sandbox and folder: only a read-only session can be resumed as read-only, it cannot be resumed as an agent, and only an advisor can resume from another `cwd`. It also keeps its system prompt until the model changes, so new `system` text goes with the prompt.",

@@ -5,9 +5,10 @@ import type { Host, Preparation, Request } from "../definition.ts";
 import { strayWarning } from "../shared/instructions.ts";
 import { newSessionArgs } from "../shared/session_id.ts";
 import { type Instructions, instructionsFor } from "./instructions.ts";
+import { OUR_AGENT_FIRST } from "./modes.ts";
 import { denyRules } from "./rules.ts";
 import { SavedSession } from "./session.ts";
-import { additions, agentFile, DEFAULT_AGENT, hasOwnAgent, lacking } from "./system.ts";
+import { additions, agentFile, hasOwnAgent, lacking } from "./system.ts";
 
 const AGENT_FILE = "agent.md";
 const BACKGROUND_WAIT_SECONDS = 30;
@@ -43,8 +44,7 @@ function privateAgent(instructions: Instructions, request: Request, host: Host):
   return {
     args: [`--agent=${join(request.dir, AGENT_FILE)}`],
     files: { [AGENT_FILE]: agentFile(texts, unsafeSearches) },
-    // With no agent named here, one that the model's catalog asks for outranks the file.
-    env: { GROK_AGENT: DEFAULT_AGENT },
+    env: OUR_AGENT_FIRST,
   };
 }
 

@@ -58,6 +58,11 @@ export function toolResult(update: Json): Report | undefined {
   };
 }
 
+/** MCP tools are listed too, even when the model has no way to see them. */
+export function offered(tools: unknown): Report {
+  return { type: "offered", tools: strings(tools).filter((name) => !name.includes("__")) };
+}
+
 /** The retry or the lost image that a session's update tells of. */
 export function mishap(update: Json): Report | undefined {
   if (update.sessionUpdate === "retry_state" && update.type === "retrying") {

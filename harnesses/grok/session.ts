@@ -23,6 +23,13 @@ export class SavedSession {
     return obj(parseJson(this.read("summary.json")));
   }
 
+  /** The folder that it began in, where that is not the request's. */
+  get otherFolder(): string | undefined {
+    const began = str(obj(this.summary.info).cwd);
+    const isSame = !began || this.#host.realPath(began) === this.#host.realPath(this.#request.cwd);
+    return isSame ? undefined : began;
+  }
+
   /** One of its files, which is empty until Grok has written it. */
   read(name: string): string {
     const dir = this.#find();
@@ -47,14 +54,12 @@ export class SavedSession {
       if (this.#host.list(dir).length === 0) return;
       return `cannot resume "${resume}": there is no such session in ${join(dir, "sessions")}`;
     }
-    const { sandbox_profile, info } = this.summary;
-    if (mode === "agent" && sandbox_profile === "read-only") {
+    if (mode === "agent" && this.summary.sandbox_profile === "read-only") {
       return "cannot resume a read-only session as an agent: a session keeps its sandbox; " +
         "resume it with readOnly: true, or start a new one";
     }
-    const began = str(obj(info).cwd);
-    const usesFolder = mode !== "advisor" || trustProject;
-    if (usesFolder && began && this.#host.realPath(began) !== this.#host.realPath(cwd)) {
+    const began = this.otherFolder;
+    if (began && (mode !== "advisor" || trustProject)) {
       return `cannot resume "${resume}" in ${cwd}: a session keeps its folder; ` +
         `set cwd to ${began}, or start a new one`;
     }

@@ -1,14 +1,12 @@
 // Grok's flags for the system prompt take their text as an argument, which every user of the
 // machine can see. So the text goes in an agent file or the protocol, or else with the prompt.
 import type { Host, Request } from "../definition.ts";
-import { INSTRUCTIONS_HEADING } from "../shared/instructions.ts";
 import { obj, str } from "../shared/json.ts";
 import { mentionDirs } from "../shared/paths.ts";
 import { userFile } from "./home.ts";
 import type { Instructions } from "./instructions.ts";
+import { DEFAULT_AGENT } from "./modes.ts";
 import { SavedSession } from "./session.ts";
-
-export const DEFAULT_AGENT = "grok-build-plan";
 
 /** All that we add to the system prompt. */
 export function additions(instructions: Instructions, request: Request): string[] {
@@ -25,11 +23,7 @@ export function lacking(texts: readonly string[], request: Request, host: Host):
   }
   // A shield may have gone into the text when it was sent.
   history = history.replaceAll("\u2060", "");
-  return texts.filter((text) => {
-    // Instructions that were edited since would pile up, so only a session with none gets them.
-    const sign = text.startsWith(INSTRUCTIONS_HEADING) ? INSTRUCTIONS_HEADING : text.trim();
-    return !history.includes(JSON.stringify(sign).slice(1, -1));
-  });
+  return texts.filter((text) => !history.includes(JSON.stringify(text.trim()).slice(1, -1)));
 }
 
 /** Adds `texts` to a prompt, in the form in which Grok adds its own instructions. */

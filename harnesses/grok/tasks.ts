@@ -6,6 +6,7 @@ export class Tasks {
   readonly #running = new Map<string, BackgroundTask>();
   /** Those that have ended, and of which Grok means to tell the model in a turn of its own. */
   readonly #due = new Map<string, BackgroundTask>();
+  #earlier = new Set<string>();
 
   get all(): BackgroundTask[] {
     return [...this.#running.values(), ...this.#due.values()];
@@ -13,6 +14,15 @@ export class Tasks {
 
   get due(): string[] {
     return [...this.#due.keys()];
+  }
+
+  /** Those that began since the last prompt and still run, by id. */
+  get ofThisTurn(): [string, BackgroundTask][] {
+    return [...this.#running].filter(([id]) => !this.#earlier.has(id));
+  }
+
+  beginTurn(): void {
+    this.#earlier = new Set(this.#running.keys());
   }
 
   /** Takes a session's update, and returns whether it was about a task. */

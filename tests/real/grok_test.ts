@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { writeFiles } from "../../contracts/sandbox.ts";
 import { getHarness } from "../../mod.ts";
@@ -158,4 +158,52 @@ Deno.test("grok: read-only neither reads nor greps what a rule denies, from any 
     const leaks = request.body.messages.filter(({ content }) => /FOUND-DENIED/.test(content));
     assert.deepEqual(leaks, []);
   }
+});
+
+Deno.test("grok: a restricted ACP session is offered no tool of the server's but its search", async () => {
+  await using box = await project();
+  const config = join(box.site.home, ".grok/config.toml");
+  const hosted = 'api_backend = "responses"\nsupports_backend_search = true';
+  writeFileSync(config, readFileSync(config, "utf8").replace(/api_backend = .*/, hosted));
+  const offered = [];
+  for (const mode of [{}, { readOnly: true }, { tools: true }]) {
+    await using conversation = await grok.open({ ...box.options, ...mode });
+    box.model.play([{ status: 400 }]);
+    assert.equal((await conversation.invoke("Go")).args.at(-1), "stdio");
+    offered.push(box.model.requests[0].tools.sort().join());
+  }
+  assert.deepEqual(offered.slice(0, 2), ["", "grep,list_dir,read_file,web_search"]);
+  assert.match(offered[2], /x_search/);
+});
+
+Deno.test("grok: a restricted pool's later sessions keep the mode and the system text", async () => {
+  await using box = await project(["permissive"]);
+  await using pool = await grok.pool({ ...box.options, readOnly: true, system: "BE-KIND" });
+  for (const prompt of ["FIRST-CALL", "SECOND-CALL"]) {
+    box.model.play([{ call: calls.mcp(box.at("made")) }, DONE]);
+    const { args, warnings } = await pool.invoke(prompt);
+    assert.deepEqual([args.at(-1), existsSync(box.at("made"))], ["stdio", false]);
+    assert.match(warnings[0], /probe__touch was denied: "Hook denied/);
+    assert.deepEqual(box.model.requests[0].raw.match(/\w+-CALL|BE-KIND/g), ["BE-KIND", prompt]);
+  }
+});
+
+Deno.test("grok: a stopped turn takes its subagent and commands along, and keeps the session", async () => {
+  await using box = await project();
+  await using conversation = await grok.open({ ...box.options, tools: true });
+  const stop = new AbortController();
+  const steps = [{ call: calls.background("sleep 600") }, {
+    call: calls.backgroundSubagent("SUB"),
+  }];
+  box.model.play(({ tools }) => {
+    if (tools.includes("spawn_subagent")) return steps.shift() ?? { text: "Waiting" };
+    setTimeout(() => stop.abort(), 300);
+    return { text: "Working", then: "stall" };
+  });
+  const stopped = await conversation.invoke("FIRST-PROMPT", { signal: stop.signal });
+  box.model.play([DONE]);
+  const next = await conversation.invoke("Go on");
+  assert.deepEqual([stopped.error.kind, next.text, next.warnings], ["aborted", "Done", []]);
+  assert.deepEqual([box.model.requests.length, next.usage.outputTokens], [1, 7]);
+  assert.match(box.model.requests[0].raw, /FIRST-PROMPT/);
 });
