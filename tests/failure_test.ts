@@ -32,7 +32,13 @@ const WORDINGS = {
     'HTTP 400 {"reason":"API_KEY_INVALID"}',
     "API Error: 403 Request not allowed",
   ],
-  network: ["502 Bad Gateway", "HTTP/1.1 503", '{"status_code":500}', "fetch failed"],
+  network: [
+    "502 Bad Gateway",
+    "HTTP/1.1 503",
+    '{"status_code":500}',
+    "fetch failed",
+    "APIConnectionError",
+  ],
   model: ["The model `m9` does not exist", '404 {"code":"model_not_found"}'],
   arguments: ["error: unknown option '--api-key'"],
   failed: [
@@ -40,6 +46,7 @@ const WORDINGS = {
     "Error: 500 tokens is below the minimum",
     "429 input tokens were dropped",
     "Error: 401,000 is too large",
+    "SyntaxError: no export named 'ClientConnection'",
     "write: Disk quota exceeded",
   ],
 };

@@ -78,7 +78,8 @@ const WORDS: Signs = [
   [
     "network",
     anyOf(
-      /ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|fetch failed|connection|unable to connect|network/,
+      /ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|fetch failed|unable to connect|network/,
+      /(?<![a-z])connection|connection(error|failed|timeout)/,
       /socket|stream disconnected|error sending request|^terminated$/,
     ),
   ],
