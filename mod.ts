@@ -13,6 +13,7 @@
  *
  * @module
  */
+export { acpHarness, type AcpHarnessOptions } from "./harnesses/acp_harness.ts";
 export {
   compare,
   fallback,

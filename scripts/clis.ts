@@ -18,6 +18,8 @@ const RUNTIME: Readonly<Record<string, string>> = {
 const OLDEST_NODE = "nodejs=22.22.3";
 /** OMP runs on Bun. */
 const BUN = "bun@1.5.0";
+/** The real agent on which `acpHarness` is tested. */
+const KIMI = "@moonshot-ai/kimi-code@2.12.0";
 
 /** The harnesses whose CLIs can be installed from npm. */
 export function installable(): Harness[] {
@@ -91,6 +93,10 @@ function installPrograms(name: string, specs: string[]): Promise<string> {
 
 export function installOldestNode(): Promise<string> {
   return installPrograms("oldest-node", [OLDEST_NODE]);
+}
+
+export async function installKimi(): Promise<void> {
+  link(join(await installPackages("kimi", [KIMI]), "node_modules", ".bin"), "kimi");
 }
 
 /** Installs each CLI at its proven version or, with `latest`, at its newest. */

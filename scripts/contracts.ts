@@ -1,6 +1,6 @@
 // deno task contracts [ids] [--latest] [--record]
 import { parseArgs } from "node:util";
-import { installable, installClis, ROOT, run } from "./clis.ts";
+import { installable, installClis, installKimi, ROOT, run } from "./clis.ts";
 import { isolated } from "./isolate.ts";
 
 const { values: { latest, record }, positionals } = parseArgs({
@@ -27,6 +27,7 @@ if (record) {
   ok = await isolated([...verify, "--all"]);
   // These tests mix CLIs, so they need them all.
   if (ids === all) {
+    await installKimi();
     // The tests of installing resolve our dependencies afresh, and have only Deno's cache for it.
     await run(Deno.execPath(), { args: ["install", "--quiet", "--no-lock"], cwd: ROOT });
     ok = await isolated(["test", "-A", "--no-check", "tests/real"]) && ok;
