@@ -2,6 +2,7 @@
 import { basename, dirname } from "node:path";
 import * as esbuild from "esbuild";
 import { ROOT } from "./clis.ts";
+import { travelling } from "./travelling.ts";
 
 const COMMON = {
   absWorkingDir: ROOT,
@@ -41,7 +42,7 @@ export async function bundle(options: esbuild.BuildOptions): Promise<string[]> {
     const { metafile } = await esbuild.build({
       ...COMMON,
       packages: "external",
-      plugins: [standalone],
+      plugins: [standalone, travelling],
       ...options,
       metafile: true,
     });

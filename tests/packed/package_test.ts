@@ -8,9 +8,12 @@ import * as esbuild from "esbuild";
 import manifest from "../../deno.json" with { type: "json" };
 import { CLIS } from "../../scripts/clis.ts";
 import { ended } from "../support/host.ts";
-import { clientTest } from "../support/mcp.ts";
+import { request } from "../support/pure_harness.ts";
 import { brood, delta, final, say, sleeper, tempDir, until } from "../support/stand_in.ts";
 import { answering, COMMAND, PATH, PROJECT, run, RUNTIMES, start } from "./support.ts";
+
+/** esbuild and the MCP client each end their process or timer a little late. */
+const test = (name, fn) => Deno.test({ name, fn, sanitizeOps: false, sanitizeResources: false });
 
 const IDS = ["claude", "codex"];
 const ANSWER = "Scripted answer";
@@ -26,7 +29,7 @@ const { code } = await esbuild.transform(consumer, { loader: "ts" }).finally(() 
 writeFileSync(join(PROJECT, "consumer.ts"), consumer);
 writeFileSync(MAIN, `${code}\nuse(...process.argv.slice(2));\n`);
 
-Deno.test("a strict TypeScript consumer compiles, with Node's types and with none", async () => {
+test("a strict TypeScript consumer compiles, with Node's types and with none", async () => {
   const strict = [
     "--strict",
     "--noEmit",
@@ -41,7 +44,7 @@ Deno.test("a strict TypeScript consumer compiles, with Node's types and with non
   await tsc("--lib", "es2023,dom,esnext.disposable");
 });
 
-Deno.test("the command starts by itself, and the package needs no test dependency", async () => {
+test("the command starts by itself, and the package needs no test dependency", async () => {
   assert.equal((await run(COMMAND, ["--version"])).stdout, `${manifest.version}\n`);
   const lock = Deno.readTextFileSync(join(PROJECT, "package-lock.json"));
   assert.doesNotMatch(
@@ -51,7 +54,7 @@ Deno.test("the command starts by itself, and the package needs no test dependenc
   await assert.rejects(run("sh", ["-c", "command -v deno"]));
 });
 
-Deno.test("Deno runs the npm package too", async () => {
+test("Deno runs the npm package too", async () => {
   await using claude = await answering("claude", ANSWER);
   const { stdout } = await run(Deno.execPath(), ["run", "-qA", MAIN, "claude"], claude.inside);
   assert.equal(stdout, USED);
@@ -59,7 +62,7 @@ Deno.test("Deno runs the npm package too", async () => {
 
 for (const [name, runtime] of Object.entries(RUNTIMES)) {
   for (const id of IDS) {
-    clientTest(`${name}: ${id} answers through the library, the command and MCP`, async () => {
+    test(`${name}: ${id} answers through the library, the command and MCP`, async () => {
       await using cli = await answering(id, ANSWER);
       assert.equal((await run(runtime, [MAIN, id], cli.inside)).stdout, USED);
       const { stdout } = await run(runtime, [COMMAND, "run", id, "--read-only", "Hi"], cli.inside);
@@ -74,7 +77,7 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
     });
   }
 
-  Deno.test(`${name}: verify passes, and records`, async () => {
+  test(`${name}: verify passes, and records`, async () => {
     using dir = tempDir();
     const verify = (...args) => run(runtime, [COMMAND, "verify", ...args]);
     assert.match((await verify(IDS.join(), "--cases", CASES)).stdout, / [1-9]\d* passed, 0 failed/);
@@ -83,7 +86,7 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
     assert.ok(runs.some(({ steps }) => steps.some(({ stdout }) => stdout?.includes('"result"'))));
   });
 
-  Deno.test(`${name}: the command's pipes, schema and signals work`, async () => {
+  test(`${name}: the command's pipes, schema and signals work`, async () => {
     using dir = tempDir();
     const command = (script, ...flags) => [
       ...[COMMAND, "run", "claude", "--binary", dir.program("claude", script), ...flags],
@@ -112,20 +115,47 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
   });
 }
 
+async function bundled(entry, options) {
+  const squeezed = { bundle: true, minify: true, keepNames: true, platform: "node" };
+  const { warnings } = await esbuild.build({ entryPoints: [entry], ...squeezed, ...options })
+    .finally(() => esbuild.stop());
+  assert.deepEqual(warnings, []);
+}
+
+test("a bundler changes none of the code that is handed to a CLI", async () => {
+  using dir = tempDir();
+  const entry = join(PROJECT, "prepares.js");
+  writeFileSync(
+    entry,
+    `import { listHarnesses } from "@agntn/harnesses";
+    const nothing = () => undefined;
+    const host = { env: nothing, home: nothing, read: nothing, list: () => [], realPath: (path) => path };
+    for (const { id, definition } of listHarnesses()) {
+      for (const dialect of [definition, definition.live]) {
+        for (const mode of Object.keys(dialect?.modes ?? {})) {
+          const request = { ...${JSON.stringify(request())}, mode };
+          console.log(id, mode, JSON.stringify(dialect.prepare?.(request, host)));
+        }
+      }
+    }`,
+  );
+  await bundled(entry, { outfile: dir.at("app.cjs"), target: "es2017" });
+  const lines = async (runtime, file) => (await run(runtime, [file])).stdout.split("\n");
+  const plain = await lines(RUNTIMES["Node 22"], entry);
+  assert.ok(plain.some((line) => line.includes("--import=")));
+  for (const runtime of [RUNTIMES["Node 22"], RUNTIMES.Bun]) {
+    const changed = (await lines(runtime, dir.at("app.cjs"))).filter((line) =>
+      !plain.includes(line)
+    );
+    assert.deepEqual(changed.map((line) => line.slice(0, 40)), []);
+  }
+});
+
 for (const format of ["esm", "cjs"]) {
-  Deno.test(`an esbuild bundle in ${format} answers, and cleans up after SIGKILL`, async () => {
+  test(`an esbuild bundle in ${format} answers, and cleans up after SIGKILL`, async () => {
     using dir = tempDir();
     const outfile = dir.at(format === "esm" ? "app.mjs" : "app.cjs");
-    const { warnings } = await esbuild.build({
-      entryPoints: [MAIN],
-      outfile,
-      format,
-      platform: "node",
-      bundle: true,
-      minify: true,
-      keepNames: true,
-    }).finally(() => esbuild.stop());
-    assert.deepEqual(warnings, []);
+    await bundled(MAIN, { outfile, format });
     await using claude = await answering("claude", ANSWER);
     for (const runtime of [RUNTIMES["Node 22"], RUNTIMES.Bun]) {
       assert.equal((await run(runtime, [outfile, "claude"], claude.inside)).stdout, USED);
