@@ -249,6 +249,7 @@ Deno.test("grok: a warm process depends on the user's settings, but not on Grok'
   const noted = {
     [config]: "[marketplace]\npurged = true",
     [join(HOME, ".grok/installed-plugins/registry.lock")]: "",
+    [join(HOME, ".grok/sandbox.toml")]: "",
   };
   assert.equal(state(noted), state({}));
   assert.notEqual(state({ [config]: 'permission.deny = ["Read"]' }), state({}));

@@ -100,6 +100,8 @@ function prompted() {
     answer: () => reply({ stopReason: "end_turn" }, prompt),
     runs: (runningPromptId: unknown) => tell("_x.ai/queue/changed", { runningPromptId }),
     update: (update: Json, sessionId = SESSION) => tell("session/update", { sessionId, update }),
+    numbered: (place: number, update: Json) =>
+      tell("session/update", { update, _meta: { eventId: `${SESSION}-${place}` } }),
     story: () =>
       reports.flatMap((report) => {
         if (report.type === "text") return report.text;
@@ -156,6 +158,14 @@ Deno.test("grok: a prompt that waits behind a turn of Grok's own gets only its o
     ...["unprompted", "0 tasks", "News", "done"],
     ...["prompted", "Answer", "done"],
   ]);
+});
+
+Deno.test("grok: a failed attempt's words are dropped when they come after its retry's notice", () => {
+  const acp = prompted();
+  acp.numbered(10, RETRY);
+  acp.numbered(9, chunk("Broken"));
+  acp.numbered(11, chunk("Good"));
+  assert.deepEqual(acp.story(), ["Good"]);
 });
 
 Deno.test("grok: signing in never opens a browser", () => {

@@ -15,6 +15,9 @@ const OURS = "harnesses-";
 
 const isOurs = (turnId: unknown) => str(turnId)?.startsWith(OURS) === true;
 
+/** An event's id ends in its place in the order in which Grok made them. */
+const placeOf = (meta: unknown) => Number(/\d+$/.exec(str(obj(meta).eventId) ?? "")?.[0]);
+
 export class AcpSession {
   readonly id: string;
   readonly #rpc: JsonRpc;
@@ -27,6 +30,8 @@ export class AcpSession {
   #runningId: string | undefined;
   /** What came between our turn's end and its reply, which must be reported first. */
   #held: [string, Json][] | undefined;
+  /** The place of the last retry, whose notice can overtake the failed attempt's last words. */
+  #retryPlace = 0;
   #usage: Usage = {};
   #flaw: RunError | undefined;
   #blocked: RunError | undefined;
@@ -69,7 +74,7 @@ export class AcpSession {
     if (this.#held) this.#held.push([method, params]);
     else if (params.sessionId !== this.id) this.#otherSession(obj(params.update));
     else if (method === "_x.ai/queue/changed") this.#turnRuns(str(params.runningPromptId));
-    else this.#update(obj(params.update));
+    else this.#update(obj(params.update), placeOf(params._meta));
   }
 
   /** A subagent's words are its own, but its requests count. */
@@ -78,9 +83,12 @@ export class AcpSession {
     else if (!update.sessionUpdate) this.#report({ type: "keepalive" });
   }
 
-  #update(update: Json): void {
+  #update(update: Json, place: number): void {
     if (this.#tasks.take(update)) return this.#tasksChanged();
-    const text = str(obj(update.content).text) ?? "";
+    if (update.sessionUpdate === "retry_state" && update.type === "retrying") {
+      this.#retryPlace = place;
+    }
+    const text = place < this.#retryPlace ? "" : str(obj(update.content).text) ?? "";
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         return this.#report({ type: "text", text });

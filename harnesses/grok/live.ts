@@ -54,11 +54,11 @@ function prepare(request: Request, host: Host): Preparation {
   };
 }
 
-/** Grok keeps notes of its own under `marketplace`, and adds one at its first start. */
+/** At its first start, Grok adds a note under `marketplace`, and its sandbox makes empty files. */
 function contentOf(path: string, host: Host): string | undefined {
   const text = host.read(path);
   const config = basename(path) === "config.toml" ? parseToml(text ?? "") : undefined;
-  return config ? inlineToml({ ...config, marketplace: undefined }) : text;
+  return config ? inlineToml({ ...config, marketplace: undefined }) : text || undefined;
 }
 
 function dependsOn(request: Request, host: Host): unknown {
