@@ -91,7 +91,8 @@ export const omp: HarnessDefinition = {
   limits: [
     "There is no advisor or read-only mode. `--no-tools` leaves extension and MCP tools in place on older versions, and on newer ones it also drops the user's own extensions.",
     "Every run loads the project's extensions, hooks, MCP servers and `bunfig.toml`, with or without `trustProject`.",
-    "Every tool call is approved, except those that the user's or the project's settings deny.",
+    "Every tool call is approved, except those that the user's or the project's settings deny. OMP reads the project's `.omp/config.yml` only in the folder where it starts.",
+    "`usage` covers the model's and its subagents' requests. It lacks OMP's own side requests, such as the one that picks a subagent's effort.",
     "A prompt that begins with `/`, or holds `/skill:`, gets a zero-width space so that no command runs, with a warning. An `@` that would attach a file gets a word joiner (U+2060) after it.",
     "A one-off or pooled run waits 28 s for a command that was started with `&`, and 30 s for one that OMP itself moved to the background. A one-off run with an object schema waits for the latter until its own deadline.",
     "A model that takes no images gets another model's description of them. With no such model, the run fails.",

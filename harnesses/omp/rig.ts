@@ -1,3 +1,4 @@
+import { join, relative } from "node:path";
 import {
   CALLS,
   COMMANDS,
@@ -42,6 +43,8 @@ export const rig: Rig = {
   setup(site, scenes) {
     const when = <T>(scene: Scene, value: T) => scenes.has(scene) ? value : {};
     const planted = extension(touching(site.projectMark));
+    // OMP looks for it in no folder above.
+    const projectConfig = join(relative(site.project, site.cwd), ".omp/config.yml");
     const unread = { approval: { read: "deny" } };
     return {
       home: {
@@ -70,7 +73,7 @@ export const rig: Rig = {
         }),
       },
       project: {
-        ...when("projectDeny", { ".omp/config.yml": { tools: unread } }),
+        ...when("projectDeny", { [projectConfig]: { tools: unread } }),
         ...when("projectCode", {
           ".omp/extensions/found.js": planted,
           ".omp/hooks/pre/hook.js": planted,
