@@ -4,6 +4,7 @@ import { strayWarning } from "../shared/instructions.ts";
 import { newSessionArgs, resumeRefusal } from "../shared/session_id.ts";
 import type { Environment } from "../types.ts";
 import { INSTRUCTION_DIRS, projectInstructions, userInstructions } from "./instructions.ts";
+import { sessionsDir } from "./session_log.ts";
 
 /** Each loads one kind of a project's code. `--trust-folder` cannot be used with a session id. */
 const OPT_INS = ["EXTENSIONS", "REPO_HOOKS", "WORKSPACE_MCP"];
@@ -57,6 +58,8 @@ export function prepareProcess(request: Request, host: Host): Preparation {
 }
 
 export function prepare(request: Request, host: Host): Preparation {
+  // The parser reads here. A program that may not is refused now, and not after its answer.
+  host.realPath(sessionsDir(request, host));
   const prepared = prepareProcess(request, host);
   return { ...prepared, args: [...newSessionArgs(request), ...prepared.args ?? []] };
 }

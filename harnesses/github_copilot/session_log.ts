@@ -13,9 +13,13 @@ export function copilotHome({ cwd }: Request, host: Host): string {
   return agentDir(host, cwd, "COPILOT_HOME", ".copilot");
 }
 
+export function sessionsDir(request: Request, host: Host): string {
+  return join(copilotHome(request, host), "session-state");
+}
+
 /** The records of the requests, subagents' too, that followed the event whose id is `since`. */
 export function requestsSince(since: string, request: Request, host: Host): Json[] {
-  const folder = join(copilotHome(request, host), "session-state", sessionId(request));
+  const folder = join(sessionsDir(request, host), sessionId(request));
   const log = host.read(join(folder, "events.jsonl")) ?? "";
   const start = log.indexOf(`"id":${JSON.stringify(since)}`);
   const lines = start < 0 ? [] : log.slice(start).match(RECORD) ?? [];

@@ -10,7 +10,7 @@ import type { RunError, Usage } from "../types.ts";
 const MAX_ERROR_LENGTH = 4000;
 const DENIED = /^The user (has specified a rule|rejected permission)/;
 /** Runs that start together race to create or upgrade OpenCode's database, and one of them wins. */
-const LOST_RACE = /Failed query|CREATE TABLE|database is locked|SQLITE_BUSY/i;
+const LOST_RACE = /(Failed query:\s*|CREATE TABLE|database is locked|SQLITE_BUSY).{0,80}/i;
 
 /** The reasons for a step's end that leave the turn without a whole answer. */
 const UNFINISHED = new Map<unknown, string>([
@@ -146,8 +146,12 @@ export class OpenCodeParser implements Parser {
   }
 
   #failure(error: RunError): Report {
-    const again = !this.#started && LOST_RACE.test(error.message);
-    return { type: "done", error, ...again ? { again } : {} };
+    const cause = this.#started
+      ? undefined
+      : LOST_RACE.exec(error.message)?.[0].replace(/\s+/g, " ");
+    if (!cause) return { type: "done", error };
+    const message = `OpenCode could not open its database, which another run may hold: ${cause}`;
+    return { type: "done", error: { kind: "failed", message }, again: true };
   }
 
   #count(step: Json): void {
