@@ -104,7 +104,7 @@ function prompted() {
       tell("session/update", { update, _meta: { eventId: `${SESSION}-${place}` } }),
     story: () =>
       reports.flatMap((report) => {
-        if (report.type === "text") return report.text;
+        if (report.type === "text") return report.text || [];
         if (report.type === "background") return `${report.tasks.length} tasks`;
         return /prompted|done/.test(report.type) ? report.type : [];
       }),
