@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { HarnessDefinition } from "../harnesses/definition.ts";
 import type { InvokeOptions, InvokeResult } from "../harnesses/types.ts";
 import { Connection } from "./connection/connection.ts";
-import { connect, diagnosed, launch } from "./connection/launch.ts";
+import { backoffMs, connect, diagnosed, launch } from "./connection/launch.ts";
 import { refuseInvalid } from "./plan/options.ts";
 import { type Draft, draft, planLive, planOnce } from "./plan/plan.ts";
 import { loadSchema, type SchemaCheck } from "./plan/schema.ts";
@@ -11,8 +11,6 @@ import { claimSession } from "./sessions.ts";
 import type { Sink } from "./turn/events.ts";
 import { Turn } from "./turn/turn.ts";
 
-/** The waits before each new process, when a CLI says that one may do better. */
-const BACKOFF_MS = [250, 1000, 3000, 8000];
 const SURVIVORS_POLL_MS = 100;
 
 /** One prompt with its checked options, and the turn that hears its answer. */
@@ -86,10 +84,10 @@ export async function playOnce(call: Call): Promise<Connection> {
       await connection.close({ spare: true });
       throw error;
     }
-    if (!turn.mayTryAgain || tries === BACKOFF_MS.length) return connection;
+    const delayMs = turn.mayTryAgain ? backoffMs(tries) : undefined;
+    if (delayMs === undefined) return connection;
     await connection.close();
-    // Runs that failed together must not all come back together.
-    await turn.tryAgain(Math.round(BACKOFF_MS[tries] * (1 + Math.random())));
+    await turn.tryAgain(delayMs);
   }
 }
 

@@ -161,3 +161,11 @@ posixTest("onEvent gets the events, and what it throws stops the run", async () 
   );
   assert.equal(await child.count(), 0);
 });
+
+posixTest("a live process that fails to start in a passing way is started again", async () => {
+  using dir = tempDir();
+  const failed = done({ error: { kind: "failed", message: "locked" }, again: true });
+  const start = `[ -e tried ] || { touch tried; ${say(failed)}; exit 1; }`;
+  await using chat = await reporter(cli(start), { live: {} }).open({ cwd: dir.path });
+  assert.equal((await chat.invoke("x")).exitCode, 0);
+});

@@ -42,6 +42,7 @@ export class Connection {
   #exit: Exit | undefined;
   /** What went wrong while there was no turn to fail. */
   #failure: RunError | undefined;
+  #mayTryAgain = false;
   /** The turn in hand. One that was stopped, or is the process's last, stays for its last output. */
   #turn: Turn | undefined;
   /** Its prompt, until the CLI is free to take it. */
@@ -104,6 +105,11 @@ export class Connection {
   get failure(): RunError {
     const remains = { exit: this.#exit, stderr: this.#memory.stderr };
     return this.#failure ?? exitFailure(remains) ?? noFinalEvent(remains);
+  }
+
+  /** Whether it failed to start in a way that a new process may not. */
+  get mayTryAgain(): boolean {
+    return this.#mayTryAgain;
   }
 
   /** What `stop` spared. */
@@ -339,7 +345,10 @@ export class Connection {
   #done(report: Extract<Report, { type: "done" }>): void {
     if (this.#state === "interrupting") return this.#rest();
     if (this.#answering) return this.#answering.report(report);
-    if (report.error && !this.#prompted && !this.#unprompted) return this.fail(report.error);
+    if (report.error && !this.#prompted && !this.#unprompted) {
+      this.#mayTryAgain = report.again === true && !this.#failure;
+      return this.fail(report.error);
+    }
     this.#unprompted = false;
     this.#sendPrompt();
   }

@@ -3,11 +3,18 @@ import type { InvokeOptions, InvokeResult, TurnOptions } from "../../harnesses/t
 import { type Plan, planOnce } from "../plan/plan.ts";
 import { locate } from "../plan/program.ts";
 import { aborted, Limits } from "../turn/limits.ts";
+import { waitFor } from "../wait.ts";
 import { Connection } from "./connection.ts";
 import { spawn, startsInPrivate } from "./spawn.ts";
 import { knownVersion, versionOf, versionProblem } from "./version.ts";
 
 const DIAGNOSIS_MS = 5000;
+const BACKOFF_MS = [250, 1000, 3000, 8000];
+
+/** The wait before another process, unless enough have failed. Runs that fail together spread out. */
+export function backoffMs(tries: number): number | undefined {
+  if (tries < BACKOFF_MS.length) return Math.round(BACKOFF_MS[tries] * (1 + Math.random()));
+}
 
 /**
  * Spawns the connection's process and checks the mode's version floor. The two overlap when the
@@ -52,15 +59,25 @@ export async function connect(
   options: InvokeOptions,
   limits: TurnOptions,
 ): Promise<Connection | undefined> {
-  const connection = new Connection(plan);
-  const clocks = new Limits(limits, (error) => connection.fail(error));
+  let connection = new Connection(plan);
+  let isStopped = false;
+  const clocks = new Limits(limits, (error) => {
+    isStopped = true;
+    connection.fail(error);
+  });
   clocks.watchIdle(limits.idleTimeoutMs);
   if (limits.signal?.aborted) connection.fail(aborted());
   try {
-    const isTooOld = await launch(connection, options);
-    await connection.started;
-    if (!connection.isAlive) await connection.close();
-    return isTooOld && hasOwnFloor(plan, options) ? undefined : connection;
+    for (let tries = 0;; tries++) {
+      const isTooOld = await launch(connection, options);
+      await connection.started;
+      if (!connection.isAlive) await connection.close();
+      if (isTooOld && hasOwnFloor(plan, options)) return undefined;
+      const ms = connection.mayTryAgain && !isStopped ? backoffMs(tries) : undefined;
+      if (ms === undefined) return connection;
+      connection = new Connection(plan);
+      await waitFor(connection.ended, { ms });
+    }
   } catch (error) {
     await connection.close();
     throw error;
