@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
 import type { Json, Request } from "../harnesses/definition.ts";
 import { gemini } from "../harnesses/gemini/mod.ts";
-import { strayInstructions } from "../harnesses/gemini/instructions.ts";
+import { instructionsOf } from "../harnesses/gemini/instructions.ts";
 import type { RunError } from "../harnesses/types.ts";
 import { HOME, hostWith, listen, PROJECT, request } from "./support/pure_harness.ts";
 
@@ -62,7 +62,7 @@ Deno.test("gemini: an advisor leaves out secret imports, under any name for its 
   });
   const advisor = { ...ADVISOR, cwd: join(PROJECT, "sub") };
   const stray = [join(PROJECT, ".git/HEAD"), join(PROJECT, ".env")];
-  assert.deepEqual(strayInstructions(request(advisor), host), stray);
+  assert.deepEqual(instructionsOf(request(advisor), host).stray, stray);
   assert.equal(prepare(advisor, host).env?.GEMINI_RESTRICTED_MODE, "true");
   assert.equal(prepare(ADVISOR).env?.GEMINI_RESTRICTED_MODE, undefined);
 });

@@ -1,9 +1,9 @@
 // Gemini CLI's stream-json format, and the notes that our preload adds to it.
-import type { Json, Parser, Report } from "../definition.ts";
+import type { Json, Parser, Report, Request } from "../definition.ts";
 import { failure } from "../shared/failure.ts";
-import { cutShort, noPreload, unwrapError } from "../shared/gemini_family.ts";
+import { backgroundOf, cutShort, noPreload, unwrapError } from "../shared/gemini_family.ts";
 import { strayWarning } from "../shared/instructions.ts";
-import { num, obj, str, strings } from "../shared/json.ts";
+import { num, obj, str } from "../shared/json.ts";
 import { NOTE } from "../shared/preload.ts";
 import type { RunError, Usage } from "../types.ts";
 
@@ -11,6 +11,7 @@ const DENIED = /^(policy_violation|tool_not_registered|path_not_in_workspace)$/i
 const RETRY = /^Attempt (\d+) failed.*Retrying/;
 /** A field of the error that the CLI dumps when a request fails. */
 const STATUS = /^ {2}(?:status|code): ([45]\d\d),?$/;
+const REMEDY = "install it from npm, and run it on Node";
 const BLOCKED = /^Agent execution blocked: /;
 const SIGNED_OUT = /Manual authorization is required/;
 const POLICY_DROPPED = /Ignoring --admin-policy|\[ADMIN\] Policy file error/;
@@ -26,6 +27,7 @@ function usageOf(stats: Json): Usage {
 export class GeminiParser implements Parser {
   readonly #report: (report: Report) => void;
   readonly #restricted: boolean;
+  readonly #ephemeral: boolean;
   /** Why the turn was cut short. The result that follows leaves it out, and may claim success. */
   #problem: RunError | undefined;
   /** What a hook said as it blocked a step. It stands unless the model is heard after it. */
@@ -36,12 +38,13 @@ export class GeminiParser implements Parser {
   /** The calls that failed, though their results say success. */
   readonly #failedCalls = new Set<string>();
   /** A failed result's reason. It waits for the end, as its status is on stderr alone. */
-  #failed: { reason?: string } | undefined;
+  #failed: { reason?: string; status?: number } | undefined;
   #status: number | undefined;
 
-  constructor(report: (report: Report) => void, restricted: boolean) {
+  constructor(report: (report: Report) => void, { mode, ephemeral }: Request) {
     this.#report = report;
-    this.#restricted = restricted;
+    this.#restricted = mode === "advisor";
+    this.#ephemeral = ephemeral === true;
   }
 
   event(event: Json): false | void {
@@ -50,6 +53,10 @@ export class GeminiParser implements Parser {
       case NOTE:
         return this.#note(event);
       case "init":
+        if (this.#ephemeral && !this.#preloaded) {
+          const message = `The CLI ran without our preload, and would save the session; ${REMEDY}`;
+          this.#report({ type: "fatal", error: { kind: "failed", message } });
+        }
         return this.#report({ type: "session", id: str(event.session_id) });
       case "message":
         if (event.role !== "assistant") return;
@@ -99,7 +106,7 @@ export class GeminiParser implements Parser {
 
   end(): void {
     if (!this.#failed) return;
-    const error = failure(this.#failed.reason, this.#status);
+    const error = failure(this.#failed.reason, this.#failed.status ?? this.#status);
     if (error.status === 404) error.kind = "model";
     this.#report({ type: "done", error });
   }
@@ -133,10 +140,8 @@ export class GeminiParser implements Parser {
       case "failed":
         this.#failedCalls.add(str(note.tool_id) ?? "");
         return;
-      case "background": {
-        const tasks = strings(note.commands).map((name) => ({ kind: "command" as const, name }));
-        return this.#report({ type: "background", tasks });
-      }
+      case "background":
+        return this.#report(backgroundOf(note.commands));
       case "mcp": {
         const message = `The MCP server ${str(note.server)} did not connect`;
         return this.#report({ type: "warning", message });
@@ -170,14 +175,14 @@ export class GeminiParser implements Parser {
     const problem = this.#problem ?? this.#blocked;
     if (reason === undefined && problem) return this.#report({ type: "done", error: problem });
     if (event.status !== "success") {
-      this.#failed = { reason };
+      this.#failed = { reason, status: num(obj(event.error).status) };
       return;
     }
     if (!this.#preloaded) {
       this.#report(
         noPreload(
           "a cut answer could not be told from a whole one",
-          "install it from npm, and run it on Node",
+          REMEDY,
         ),
       );
     }

@@ -1,35 +1,43 @@
-import type { HarnessDefinition, Host, Preparation, Request } from "../definition.ts";
-import { addDirsRefusal, seal } from "../shared/gemini_family.ts";
+import type { Dialect, HarnessDefinition } from "../definition.ts";
+import { PreloadedParser, takeOrders } from "../protocols/preloaded.ts";
+import { seal, staysOpen } from "../shared/gemini_family.ts";
 import { defined, num, obj, objects, parseJson, str } from "../shared/json.ts";
-import { preload } from "../shared/preload.ts";
 import type { Model } from "../types.ts";
-import { POLICY, prepareAdvisor } from "./advisor.ts";
+import { POLICY } from "./advisor.ts";
 import { GeminiParser } from "./events.ts";
-import { strayInstructions } from "./instructions.ts";
-import { inGemini } from "./preload.ts";
-import { distrust } from "./settings.ts";
+import { dependsOn, prepare } from "./prepare.ts";
+import { serveGemini } from "./serve.ts";
+import { settingsOf } from "./settings.ts";
 
 const PROVEN = "0.72.0";
-/** Longer than the runner waits, so that the runner decides, and says what it left. */
-const BACKGROUND_MS = 60_000;
 
-function prepare(request: Request, host: Host): Preparation {
-  // With no session to find, "latest" would quietly start a new one.
-  if (request.resume === "latest") {
-    return { refusal: 'resumes by id, not "latest"; pass the sessionId of an earlier result' };
-  }
-  const advisor = request.mode === "advisor";
-  const refusal = addDirsRefusal(request) ?? (advisor ? undefined : distrust(request, host));
-  if (refusal) return { refusal };
-  const { env = {}, ...rest } = advisor ? prepareAdvisor(request, host) : {};
-  const stray = advisor ? strayInstructions(request, host) : [];
-  // A CLI that did not load the preload would send those files. With this set, it reads none.
-  const unlock = stray.length > 0 && host.env("GEMINI_RESTRICTED_MODE") !== "true";
-  const lock = unlock ? { GEMINI_RESTRICTED_MODE: "true" } : {};
-  const options = { stray, unlock, backgroundMs: BACKGROUND_MS };
-  const loader = preload(inGemini, options, env.NODE_OPTIONS ?? host.env("NODE_OPTIONS"));
-  return { ...rest, env: { ...env, ...lock, ...loader } };
-}
+const DIALECT: Dialect = {
+  modes: {
+    advisor: {
+      args: [
+        ...["--skip-trust", "--admin-policy", "{dir}/deny.toml"],
+        ...["--allowed-mcp-server-names", "__none__"],
+      ],
+      trusted: [],
+      files: { "deny.toml": POLICY },
+      tools: [],
+      minVersion: PROVEN,
+    },
+    agent: {
+      args: ["--skip-trust", "--approval-mode", "yolo"],
+      trusted: [],
+      // The flag takes effect after the settings are read, too late for the project's deny rules.
+      env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    },
+  },
+  format: ["--output-format", "stream-json"],
+  flags: {
+    model: ["--model", "{value}"],
+    addDirs: ["--include-directories", "{value}"],
+    ephemeral: [],
+    resume: ["--resume", "{value}"],
+  },
+};
 
 function parseModels(stdout: string): Model[] | undefined {
   const rows = parseJson(stdout.slice(stdout.search(/^\[\]?\r?$|^\[\{/m)));
@@ -63,36 +71,26 @@ export const gemini: HarnessDefinition = {
   },
   // The CLI runs the user's SessionEnd hooks after its result.
   exitGraceMs: 10_000,
-  modes: {
-    advisor: {
-      args: [
-        ...["--skip-trust", "--admin-policy", "{dir}/deny.toml"],
-        ...["--allowed-mcp-server-names", "__none__"],
-      ],
-      trusted: [],
-      files: { "deny.toml": POLICY },
-      tools: [],
-      minVersion: PROVEN,
-    },
-    agent: {
-      args: ["--skip-trust", "--approval-mode", "yolo"],
-      trusted: [],
-      // The flag takes effect after the settings are read, too late for the project's deny rules.
-      env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
-    },
-  },
-  format: ["--output-format", "stream-json"],
-  flags: {
-    model: ["--model", "{value}"],
-    addDirs: ["--include-directories", "{value}"],
-    resume: ["--resume", "{value}"],
-  },
+  ...DIALECT,
   prepare,
   vet: seal,
-  parser: (report, { mode }) => new GeminiParser(report, mode === "advisor"),
+  parser: (report, request) => new GeminiParser(report, request),
   plain: { separator: "\n", end: "\n" },
   streamsText: true,
   models: { args: ["models", "list", "-o", "json"], parse: parseModels },
+  live: {
+    ...DIALECT,
+    serves(request, host) {
+      // An advisor's sandbox is turned off.
+      const sandbox = request.mode === "advisor" ? "false" : host.env("GEMINI_SANDBOX");
+      return staysOpen(request, () => settingsOf(request, host), sandbox);
+    },
+    prepare: (request, host) => prepare(request, host, { serve: serveGemini, takeOrders }),
+    dependsOn,
+    vet: () => ({}),
+    parser: (report, request) =>
+      new PreloadedParser(report, (report) => new GeminiParser(report, request)),
+  },
   limits: [
     "There is no read-only mode. The CLI can drop a policy without a word, and once read tools are allowed, such a run looks like any other.",
     "An advisor is refused where the system's policy folder holds a policy, or the temp folder's path holds a comma. The CLI would ignore the policy that takes the tools away.",
@@ -102,7 +100,8 @@ export const gemini: HarnessDefinition = {
     "An agent always loads the project's settings, since its deny rules cannot be had without its hooks. In a folder marked `DO_NOT_TRUST` it is therefore refused without `trustProject`.",
     "`effort`, `system` and `images` are refused. The CLI has no flag for effort, can only replace its system prompt, and attaches only files in the workspace that are not ignored.",
     "The CLI is started with a preload in `NODE_OPTIONS`, which its commands do not inherit. It hands over the prompt as plain text, and reports cut and retried answers, failed commands and usage. A build that does not load it, such as a standalone binary, draws a warning: it still attaches no file, but each `@` reaches the model as `\\@`, and a cut answer looks whole.",
-    "The model is not told when a background command ends. The run waits for the command all the same, and the CLI ends any that is left.",
+    "That preload also keeps the CLI open for a conversation or a pool, and makes a run `ephemeral`. Without it, these fail and say so. An agent in the CLI's sandbox is resumed for each turn.",
+    "The model is not told when a background command ends. A one-off or pooled run waits for the command all the same, and the CLI ends any that is left when it exits.",
     "With no model set, the CLI first asks a small model which one to use. Pass `model` to save that request.",
   ],
   rig: () => import("./rig.ts"),

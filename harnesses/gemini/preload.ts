@@ -1,33 +1,9 @@
 // Runs inside Gemini CLI. Its events show neither why a reply ended nor that one was retried, and
 // its ACP mode hides the same, so this asks the classes that its core exports.
-import type { Json } from "../definition.ts";
-import type { ClientStream, Kit } from "../shared/preload.ts";
-
-interface CompletedCall {
-  status: string;
-  request: { callId: string; name: string };
-  response: { data?: { isError?: boolean }; responseParts?: unknown };
-}
-
-type Method<Result> = (...args: unknown[]) => Result;
-
-interface Core {
-  Config: { prototype: { initialize: Method<Promise<void>> } };
-  getAllMCPServerStatuses(): Map<string, string>;
-  GeminiClient: {
-    prototype: { sendMessageStream(parts: { text?: string }[], ...rest: unknown[]): ClientStream };
-  };
-  Scheduler: { prototype: { schedule: Method<Promise<CompletedCall[]>> } };
-  ShellExecutionService: { cleanupAllActiveProcesses?: Method<Promise<void>> };
-  ExecutionLifecycleService?: {
-    onBackground?(listener: (task: { executionId: number; label: string }) => void): void;
-    onExit(id: number, listener: () => void): void;
-  };
-  StreamJsonFormatter: {
-    prototype: { emitEvent(event: Json): void; convertToStreamStats(metrics: unknown): Json };
-  };
-  uiTelemetryService: { on(name: "update", listener: (event: { metrics: unknown }) => void): void };
-}
+import type { takeOrders } from "../protocols/preloaded.ts";
+import type { Kit } from "../shared/preload.ts";
+import type { Core } from "./core.ts";
+import type { serveGemini } from "./serve.ts";
 
 export interface PreloadOptions {
   /** Instructions files that are to read as empty. */
@@ -36,6 +12,10 @@ export interface PreloadOptions {
   unlock: boolean;
   /** How long the exit waits for background commands, unless the CLI is stopped first. */
   backgroundMs: number;
+  ephemeral?: boolean;
+  /** These two make a live process. Its prompts are not sealed. */
+  takeOrders?: typeof takeOrders;
+  serve?: typeof serveGemini;
 }
 
 export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void> {
@@ -74,7 +54,7 @@ export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void>
 
   function watchModel({ GeminiClient: { prototype: client } }: Core): void {
     const { sendMessageStream } = client;
-    let sealed = true;
+    let sealed = !options.serve;
     client.sendMessageStream = function (parts, ...rest) {
       if (sealed) {
         parts = parts.map((part) => part.text ? { ...part, text: kit.unseal(part.text) } : part);
@@ -128,6 +108,7 @@ export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void>
     const formatter = core.StreamJsonFormatter.prototype;
     const { emitEvent } = formatter;
     formatter.emitEvent = function (event) {
+      if (options.serve) return emitEvent.call(this, event);
       if (event.type === "result" && event.status === "success" && running.size > 0) {
         deadline = Date.now() + options.backgroundMs;
         process.once("SIGTERM", () => deadline = 0);
@@ -157,6 +138,7 @@ export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void>
     core.Scheduler?.prototype.schedule,
     core.StreamJsonFormatter?.prototype.convertToStreamStats,
     core.ShellExecutionService,
+    core.ChatRecordingService,
     core.getAllMCPServerStatuses,
     core.uiTelemetryService,
   ];
@@ -164,4 +146,7 @@ export async function inGemini(kit: Kit, options: PreloadOptions): Promise<void>
   for (const watch of [watchModel, watchUsage, watchCommands, watchBackground, watchStart]) {
     watch(core);
   }
+  // With no file, the CLI goes on as it does when the disk is full.
+  if (options.ephemeral) core.ChatRecordingService.prototype.initialize = () => Promise.resolve();
+  options.serve?.(kit, core, options.takeOrders!(kit));
 }

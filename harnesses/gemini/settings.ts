@@ -1,23 +1,21 @@
 // The user's and the project's configuration of Gemini CLI.
 import { dirname, join, resolve } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
+import { readSettings } from "../shared/gemini_family.ts";
 import { obj } from "../shared/json.ts";
 import { parseJsonc } from "../shared/jsonc.ts";
 import { isInside } from "../shared/paths.ts";
 
-function userDir(cwd: string, host: Host): string {
+export function userDir(cwd: string, host: Host): string {
   return resolve(cwd, host.env("GEMINI_CLI_HOME") || host.home() || ".", ".gemini");
 }
 
-function readSettings(dir: string, host: Host): Json {
-  return obj(parseJsonc(host.read(join(dir, "settings.json")) ?? ""));
-}
-
-/** The names that the settings give to instructions files, beside the usual one. */
-export function instructionNames({ cwd, trustProject }: Request, host: Host): string[] {
-  const dirs = trustProject ? [userDir(cwd, host), join(cwd, ".gemini")] : [userDir(cwd, host)];
-  const names = dirs.flatMap((dir) => obj(readSettings(dir, host).context).fileName);
-  return ["GEMINI.md", ...names.filter((name) => typeof name === "string")];
+/** The user's settings, and the project's where the CLI will read them. */
+export function settingsOf({ cwd, mode, trustProject }: Request, host: Host): Json[] {
+  const user = readSettings(userDir(cwd, host), host);
+  return mode === "agent" || trustProject
+    ? [user, readSettings(join(cwd, ".gemini"), host)]
+    : [user];
 }
 
 /** Why an agent, which always loads the project's code, must not start in this folder. */

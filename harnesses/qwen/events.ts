@@ -2,7 +2,7 @@
 import type { Json, Report, Request } from "../definition.ts";
 import { StreamJsonParser } from "../protocols/stream_json.ts";
 import { failure } from "../shared/failure.ts";
-import { cutShort, noPreload } from "../shared/gemini_family.ts";
+import { backgroundOf, cutShort, noPreload } from "../shared/gemini_family.ts";
 import { addUsage, num, obj, objects, str } from "../shared/json.ts";
 import { NOTE } from "../shared/preload.ts";
 import type { RunError, Usage } from "../types.ts";
@@ -112,6 +112,8 @@ export class QwenParser extends StreamJsonParser {
         this.#finishMessage();
         this.#setIdle(true);
         return this.report({ type: "done", error: cutShort(this.#finish) });
+      case "background":
+        return this.report(backgroundOf(note.commands));
       case "usage":
         if (!this.#usage) return;
         this.#usage = addUsage(this.#usage, {
@@ -127,8 +129,7 @@ export class QwenParser extends StreamJsonParser {
 
   #setIdle(idle: boolean): void {
     this.#idle = idle;
-    const names = idle ? [...this.#commands.values()] : [];
-    this.report({ type: "background", tasks: names.map((name) => ({ kind: "command", name })) });
+    this.report(backgroundOf(idle ? [...this.#commands.values()] : []));
   }
 
   #system(event: Json): false | void {
@@ -225,7 +226,7 @@ export class QwenParser extends StreamJsonParser {
     this.#usage = undefined;
     // The value may be in the text, which the runner checks against the schema as for any CLI.
     if (reason === "structured_output_missing" && this.#writing) {
-      return this.report({ type: "done", recovered: true });
+      return this.report({ type: "done", error: cutShort(this.#finish), recovered: true });
     }
     const output = result.structured_result;
     const text = this.#answeredAgain && output === undefined ? undefined : str(result.result);

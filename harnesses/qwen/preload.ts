@@ -2,15 +2,16 @@
 // and none to take a system prompt but an argument. It wraps modules that the CLI loads late.
 import type { ModuleHooks } from "node:module";
 import type { Json } from "../definition.ts";
+import type { takeOrders } from "../protocols/preloaded.ts";
 import type { ClientStream, Kit } from "../shared/preload.ts";
+import type { serveQwen, Session, Turns } from "./serve.ts";
 
-interface Config {
+interface Config extends Session {
   appendSystemPrompt?: string;
   getLlmClient(): {
     refreshSystemInstruction(): Promise<void>;
     sendMessageStream(...args: unknown[]): ClientStream;
   };
-  getBackgroundShellRegistry(): { hasRunningEntries(): boolean };
 }
 
 type Run = (
@@ -24,21 +25,27 @@ type Run = (
 export interface PreloadOptions {
   /** The file that holds the text to add to the system prompt. */
   systemFile?: string;
+  /** These two make a live process. Its prompts are not sealed. */
+  takeOrders?: typeof takeOrders;
+  serve?: typeof serveQwen;
 }
 
-export function inQwen(kit: Kit, { systemFile }: PreloadOptions): void {
+export function inQwen(kit: Kit, { systemFile, takeOrders, serve }: PreloadOptions): void {
   const { process, fs, modules, entry, note } = kit;
   const CHUNKS = {
     runNonInteractive: "nonInteractiveCli",
     handleAtCommand: "atCommandProcessor",
     handleSlashCommand: "nonInteractiveCliCommands",
   };
+  const wrapped = new Set<keyof typeof CHUNKS>();
+  let latestPrompt = "";
 
   /** Wraps an export of one of those chunks, for all that import it from now on. */
   function wrap<Export>(
     name: keyof typeof CHUNKS,
-    wrapper: (real: Export) => Export,
+    wrapper: (real: Export, chunk: Json) => Export,
   ): ModuleHooks {
+    wrapped.add(name);
     const key = `harnesses.${name}`;
     Reflect.set(globalThis, Symbol.for(key), wrapper);
     return modules.registerHooks({
@@ -47,24 +54,25 @@ export function inQwen(kit: Kit, { systemFile }: PreloadOptions): void {
         if (!specifier.startsWith(`./${CHUNKS[name]}-`)) return found;
         const from = `from ${JSON.stringify(found.url)}`;
         const source = `export * ${from}; import * as real ${from}; ` +
-          `export const ${name} = globalThis[Symbol.for("${key}")](real.${name});`;
+          `export const ${name} = globalThis[Symbol.for("${key}")](real.${name}, real);`;
         return { url: `data:text/javascript,${encodeURIComponent(source)}`, format: "module" };
       },
     });
   }
 
   function keepAsText(prompt: string): void {
-    if (prompt.includes("@")) {
+    latestPrompt = prompt;
+    if (prompt.includes("@") && !wrapped.has("handleAtCommand")) {
       wrap<(input: { query: string }) => unknown>(
         "handleAtCommand",
         () => ({ query }) => ({ processedQuery: [{ text: query }], shouldProceed: true }),
       );
     }
-    if (prompt.trimStart().startsWith("/")) {
+    if (prompt.trimStart().startsWith("/") && !wrapped.has("handleSlashCommand")) {
       wrap<(query: string, ...rest: unknown[]) => unknown>(
         "handleSlashCommand",
         (real) => (query, ...rest) =>
-          query === prompt ? { type: "no_command" } : real(query, ...rest),
+          query === latestPrompt ? { type: "no_command" } : real(query, ...rest),
       );
     }
   }
@@ -74,6 +82,8 @@ export function inQwen(kit: Kit, { systemFile }: PreloadOptions): void {
     function count(update: unknown): void {
       const { event = {} } = update as { event?: Json };
       if (!String(event["event.name"]).endsWith("api_response")) return;
+      // It follows the answer, and would be counted for this turn, the next or none by chance.
+      if (String(event.prompt_id).includes("memory-extractor")) return;
       const { input_token_count, cached_content_token_count, output_token_count } = event;
       note("usage", { input_token_count, cached_content_token_count, output_token_count });
     }
@@ -124,7 +134,7 @@ export function inQwen(kit: Kit, { systemFile }: PreloadOptions): void {
     let started: Promise<void> | undefined;
     const hooks = wrap<Run>(
       "runNonInteractive",
-      (run) => async (config, settings, input, promptId, options) => {
+      (run, chunk) => async (config, settings, input, promptId, options) => {
         if (!started) {
           hooks.deregister();
           started = start(config);
@@ -132,10 +142,17 @@ export function inQwen(kit: Kit, { systemFile }: PreloadOptions): void {
         await started;
         // A turn that a hook puts first is not ours.
         if (options?.promptFollows) return run(config, settings, input, promptId, options);
+        function runAsText(prompt: string, id: string, options?: object): Promise<number> {
+          keepAsText(prompt);
+          return run(config, settings, prompt, id, options);
+        }
+        if (serve && orders) {
+          const Interruption = chunk.TurnInterruptedError as Turns["Interruption"];
+          await serve(kit, { session: config, promptId, Interruption, run: runAsText }, orders);
+          return 0;
+        }
         // The CLI adds a blank line to what it read.
-        const prompt = kit.unseal(input.replace(/\n\n$/, ""));
-        keepAsText(prompt);
-        return run(config, settings, prompt, promptId, options);
+        return runAsText(kit.unseal(input.replace(/\n\n$/, "")), promptId, options);
       },
     );
   }
@@ -148,6 +165,7 @@ export function inQwen(kit: Kit, { systemFile }: PreloadOptions): void {
   if (!Object.values(CHUNKS).every((chunk) => names.some((name) => name.startsWith(`${chunk}-`)))) {
     return;
   }
+  const orders = takeOrders?.(kit);
   // A hook slows every import, so it is put in once the prompt has been read. In its sandbox, the
   // CLI gets the prompt as an argument.
   if (process.env.SANDBOX) wrapRun();

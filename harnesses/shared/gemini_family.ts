@@ -1,8 +1,45 @@
-// What Gemini CLI does to its input and its errors, and Qwen Code, a fork of it, still does.
-import type { Report, Request, Vetting } from "../definition.ts";
+// What Gemini CLI does with its settings, input and errors, and Qwen Code, a fork of it, still does.
+import { join } from "node:path";
+import type { Host, Json, Report, Request, Vetting } from "../definition.ts";
 import type { RunError } from "../types.ts";
+import { obj, strings } from "./json.ts";
+import { parseJsonc } from "./jsonc.ts";
 
 const MAX_STDIN_BYTES = 8 * 1024 * 1024;
+
+export function readSettings(dir: string, host: Host): Json {
+  return obj(parseJsonc(host.read(join(dir, "settings.json")) ?? ""));
+}
+
+export function filesIn(dir: string, host: Host): string[] {
+  return host.list(dir).sort().map((name) => join(dir, name));
+}
+
+/** The names that these settings give to instructions files. */
+export function instructionNames(settings: readonly Json[]): string[] {
+  return strings(settings.flatMap(({ context }) => obj(context).fileName)).map((name) =>
+    name.trim()
+  );
+}
+
+/**
+ * Whether to keep a process open. In its sandbox the CLI is another process, perhaps of another
+ * release. `variable` is the value of the one that turns the sandbox on or off.
+ */
+export function staysOpen(request: Request, settings: () => Json[], variable?: string): boolean {
+  if (request.use === "oneOff") return false;
+  if (request.extraArgs?.some((arg) => /^(-s|--sandbox)\b/.test(arg))) return false;
+  if (variable) return /^(0|false)$/i.test(variable);
+  return !settings().some(({ tools }) => obj(tools).sandbox);
+}
+
+/** The report for a preload's list of the commands that run in the background. */
+export function backgroundOf(commands: unknown): Report {
+  return {
+    type: "background",
+    tasks: strings(commands).map((name) => ({ kind: "command", name })),
+  };
+}
 
 export function addDirsRefusal({ addDirs }: Request): string | undefined {
   const dir = addDirs.find((dir) => dir.includes(","));

@@ -11,7 +11,12 @@ import { unseal } from "./gemini_family.ts";
 export const NOTE = "harnesses";
 
 /** What the model's client yields, in both CLIs. */
-export type ClientStream = AsyncGenerator<{ type: string; value?: unknown }, unknown>;
+export interface ClientEvent {
+  type: string;
+  value?: unknown;
+}
+
+export type ClientStream = AsyncGenerator<ClientEvent, unknown>;
 
 interface Platform {
   process: NodeJS.Process;
@@ -74,8 +79,16 @@ function makeKit(platform: Platform, type: string, nodeOptions: string | null): 
   };
 }
 
+/** Options as source text. Unlike in JSON, a value may be a function. */
+function sourceOf(options: object): string {
+  const fields = Object.entries(options).map(([name, value]) =>
+    `${name}: ${typeof value === "function" ? value : JSON.stringify(value)}`
+  );
+  return `{ ${fields.join(", ")} }`;
+}
+
 /** The variables that have Node call `main` with `options` before it starts the CLI. */
-export function preload<Options>(
+export function preload<Options extends object>(
   main: (kit: Kit, options: Options) => unknown,
   options: Options,
   nodeOptions: string | undefined,
@@ -86,7 +99,7 @@ export function preload<Options>(
     'import modules from "node:module";',
     'import url from "node:url";',
     `const kit = (${makeKit})(${platform}, "${NOTE}", ${JSON.stringify(nodeOptions ?? null)});`,
-    `await (${main})(kit, ${JSON.stringify(options)});`,
+    `await (${main})(kit, ${sourceOf(options)});`,
   ].join("\n");
   // A file would not be there in the CLI's container.
   const flag = `--import=data:text/javascript;base64,${Buffer.from(source).toString("base64")}`;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeFiles } from "../../contracts/sandbox.ts";
 import { getHarness } from "../../mod.ts";
@@ -79,4 +79,38 @@ Deno.test("gemini: a missing login is an auth error, and no question eats the pr
   const { error } = await gemini.invoke("no", { ...box.options, env });
   assert.equal(error.kind, "auth");
   assert.match(error.message, /not logged in.*run "gemini" and sign in/);
+});
+
+Deno.test("gemini: a conversation runs the user's tool hooks, and gives a hook's context once", async () => {
+  await using box = await sandboxFor("gemini");
+  const running = (command) => [{ hooks: [{ type: "command", command }] }];
+  const context = JSON.stringify({ hookSpecificOutput: { additionalContext: "HOOKED" } });
+  configure(box, {
+    hooks: {
+      SessionStart: running(`echo '${context}'`),
+      BeforeTool: running("echo NOT-THAT >&2; exit 2"),
+    },
+  });
+  box.model.play([{ text: "One" }, { call: calls.shell("touch made") }, { text: "Two" }]);
+  await using conversation = await gemini.open({ ...box.options, tools: true });
+  await conversation.invoke("a\\@b");
+  assert.equal((await conversation.invoke("Go")).text, "Two");
+  const prompts = box.model.requests.map(({ body }) => body.contents.at(-1).parts.at(-1));
+  assert.deepEqual(prompts.slice(0, 2), [{ text: "<hook_context>HOOKED</hook_context>\n\na\\@b" }, {
+    text: "Go",
+  }]);
+  assert.match(JSON.stringify(prompts[2]), /NOT-THAT/);
+  assert.ok(!existsSync(join(box.site.project, "made")));
+});
+
+Deno.test("gemini: a pool's unused session is not saved", async () => {
+  await using box = await sandboxFor("gemini");
+  box.model.play([{ text: "Done" }]);
+  {
+    await using pool = gemini.pool({ ...box.options, size: 1 });
+    await pool.invoke("One");
+    await pool.invoke("Two");
+    await pool.ready();
+  }
+  assert.equal(globSync(".gemini/tmp/*/chats/*", { cwd: box.site.home }).length, 2);
 });
