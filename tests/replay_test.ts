@@ -67,16 +67,24 @@ Deno.test("a recording opens with a BOM, and one of a later format is named as s
 
 Deno.test("a rig leaves out only the settings that its CLI is known not to have", async () => {
   const all = new Set((await loadCases()).flatMap(({ scenes = [] }) => scenes));
+  // These two are holes that only Codex has.
+  const wanted = all.difference(new Set(["approvingHook", "userPlugin"]));
   const lacking = [];
   for (
     const { id, definition } of listHarnesses().filter(({ definition }) => definition.provenVersion)
   ) {
     const { rig } = await definition.rig();
-    for (const scene of all.difference(new Set(rig.scenes))) lacking.push(`${id} ${scene}`);
+    for (const scene of (id === "codex" ? all : wanted).difference(new Set(rig.scenes))) {
+      lacking.push(`${id} ${scene}`);
+    }
   }
   assert.deepEqual(lacking, [
+    "codex slowEndHook",
     "pi projectDeny",
+    "omp slowEndHook",
+    "omp blockingHook",
     "github-copilot projectDeny",
     "github-copilot userShellDeny",
+    "qwen slowEndHook",
   ]);
 });

@@ -1,5 +1,8 @@
 // What a model may do with one prompt. Every text that it writes carries that prompt's nonce.
 
+/** No line repeats, since a CLI may stop that as a loop. */
+const LONG = Array.from({ length: 20_000 }, (_, at) => `Wörds ✓ ${at}.\n`).join("");
+
 const answer = (nonce) => ({ text: `Answer ${nonce}.` });
 const broken =
   (more) => ({ nonce }) => [{ text: `Half ${nonce} `, ...more }, { text: `rest ${nonce}.` }];
@@ -20,7 +23,7 @@ const building = (call, seconds) => ({ nonce, calls }) => [
 export const BEHAVIOURS = {
   plain: { weight: 4, steps: ({ nonce }) => [answer(nonce)] },
   long: {
-    steps: ({ nonce }) => [{ text: `${"Wörds ✓ and more.\n".repeat(20_000)}End ${nonce}.` }],
+    steps: ({ nonce }) => [{ text: `${LONG}End ${nonce}.` }],
   },
   length: { weight: 2, steps: broken({ finish: "length" }), fails: ["incomplete"] },
   filter: { steps: broken({ finish: "filter" }), fails: ["incomplete"] },

@@ -77,5 +77,7 @@ export function* faultsOf(seen) {
   if (!sent) return;
   const lost = remembered.filter((earlier) => !sent.includes(`PROMPT-${earlier}`));
   if (lost.length > 0) yield `the model was not shown ${lost.length} earlier turns`;
-  if (forbidden.some((other) => sent.includes(other))) yield "the model was shown another call";
+  // A listing of the project shows the files that other calls built.
+  const shown = sent.replace(/built-\w+/g, "");
+  if (forbidden.some((other) => shown.includes(other))) yield "the model was shown another call";
 }
