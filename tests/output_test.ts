@@ -154,20 +154,28 @@ posixTest("a slow consumer loses nothing that was written before the stop", asyn
   assert.deepEqual(types, ["start", ...Array(5000).fill("text"), "end"]);
 });
 
-posixTest("a consumer that lags holds the CLI back, and then gets every byte", async () => {
-  using dir = tempDir();
+posixTest("a listener that lags holds the CLI back, and then gets every byte", async () => {
   const piece = `${"é😀".repeat(300)}\n`;
-  const script = `${repeat(delta(piece), 10_000)}; touch ${dir.at("written")}; ${say(final(""))}`;
-  let text = "";
-  for await (const event of standIn(script).stream("x")) {
-    if (event.type !== "text") continue;
-    if (!text) {
-      await delay(500);
-      assert.equal(existsSync(dir.at("written")), false);
-    }
-    text += event.text;
-  }
-  assert.ok(text === piece.repeat(10_000), `${text.length} characters came`);
+  // The short output fits in the pipe, so that its CLI exits while reading is paused.
+  await Promise.all([[5000, false], [20, true]].map(async ([count, endsMeanwhile]) => {
+    using dir = tempDir();
+    const written = () => existsSync(dir.at("written"));
+    const script = `${say(delta(piece))}; sleep 0.1; ${repeat(delta(piece), count - 1)}
+      ${say(final(""))}; touch ${dir.at("written")}`;
+    const pieces = [];
+    let lagging;
+    const lag = async () => {
+      if (endsMeanwhile) await until(written, "all is written");
+      await delay(1000);
+      assert.equal(written(), endsMeanwhile);
+    };
+    const onEvent = ({ type, text }) => {
+      if (type === "text" && pieces.push(text) === 1) return lagging = lag();
+    };
+    assert.equal((await run(script, { onEvent })).exitCode, 0);
+    await lagging;
+    assert.ok(pieces.join("") === piece.repeat(count), `${pieces.length} pieces came`);
+  }));
 });
 
 posixTest("a spawn error keeps its code, and tells the program from the directory", async () => {
