@@ -126,6 +126,9 @@ async function verifyOne(
       const reason = found ? "cannot be pointed at the scripted model" : "not installed";
       return { id, version, status: options.ids ? "fail" : "skipped", reason, cases: [] };
     }
+    if (!hasGit()) {
+      refuse("Cannot verify: the cases run in a repository; install git and put it on PATH");
+    }
     const subject: Subject = {
       harness,
       ...await definition.rig(),
@@ -171,9 +174,6 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
   }
   refuseNested();
   const selection = select(options);
-  if (!hasGit()) {
-    refuse("Cannot verify: the cases run in a repository; install git and put it on PATH");
-  }
   const reports: HarnessReport[] = [];
   for (const harness of harnesses) reports.push(await verifyOne(harness, selection, options));
   const statuses = reports.map(({ status }) => status);
