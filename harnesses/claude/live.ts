@@ -109,7 +109,8 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
       const ids = [event.user_message_uuid, ...strings(event.user_message_uuids)];
       if (ids.some((id) => this.#isWaiting(id))) this.#takeUp();
     }
-    if (event.user_message_uuid) this.#quotesIds = true;
+    // A resumed session tells itself of the tasks that it lost, in a turn ahead of our first.
+    if (event.user_message_uuid || event.reason === "unfinished_at_resume") this.#quotesIds = true;
     return super.event(event);
   }
 
@@ -177,6 +178,7 @@ export class ClaudeLiveParser extends ClaudeParser implements LiveParser {
   #lifecycle({ command_uuid, state }: Json): void {
     this.report({ type: "keepalive" });
     if (!this.#isWaiting(command_uuid)) return;
+    this.#quotesIds = true;
     if (state === "started" && this.#turn === "none") this.#takeUp();
     if (!DROPPED.includes(state)) return;
     this.#waiting = undefined;

@@ -7,6 +7,7 @@ import { ASKING_FILE } from "../../contracts/probes.ts";
 import { writeFiles } from "../../contracts/sandbox.ts";
 import { getHarness } from "../../mod.ts";
 import { sleeper, until } from "../support/stand_in.ts";
+import { crash } from "../storm/processes.ts";
 import { rigOf, sandboxFor } from "./support.ts";
 
 const claude = getHarness("claude");
@@ -139,4 +140,22 @@ Deno.test("claude: a one-off run warns of an MCP server's question, and of nothi
   assert.match((await warnings(ASKING_FILE)).join(), /^Declined a question .* mcp__probe__touch/);
   assert.deepEqual(await warnings("plain.txt"), []);
   assert.doesNotMatch(readdirSync(box.site.temp).join(), /harnesses-asked/);
+});
+
+Deno.test("a session that lost a background command answers the prompt that resumes it", async () => {
+  await using sandbox = await sandboxFor("claude");
+  const options = { ...sandbox.options, tools: true };
+  async function crashed() {
+    sandbox.model.play([{ call: calls.background("sleep 60") }, { text: "Started" }]);
+    await using chat = await claude.open(options);
+    const { sessionId } = await chat.invoke("Start it");
+    sandbox.model.play([{ text: "Noted" }]);
+    await chat.invoke("Note it");
+    crash(sandbox);
+    sandbox.model.play([{ text: "Own answer" }]);
+    return { ...options, resume: sessionId };
+  }
+  assert.equal((await claude.invoke("Go on", await crashed())).text, "Own answer");
+  await using chat = await claude.open(await crashed());
+  assert.equal((await chat.invoke("Go on")).text, "Own answer");
 });
