@@ -105,11 +105,16 @@ Deno.test("omp: with a schema, only the result event gives the answer", () => {
   assert.deepEqual(of("done"), [{ type: "done", text: '{"count":3}', output: { count: 3 } }]);
 });
 
-Deno.test("omp: no result is a schema error, unless the request itself failed", () => {
+Deno.test("omp: with no result, the last words are the answer, or else the run has failed", () => {
   const failed = { stopReason: "error", errorStatus: 401 };
-  for (const [more, kind] of [[{}, "schema"], [failed, "auth"]] as const) {
+  const endings = [["Prose", {}, undefined], ["", {}, "schema"], [
+    "Prose",
+    failed,
+    "auth",
+  ]] as const;
+  for (const [text, more, kind] of endings) {
     const { parser, feed, of } = listen(omp, { schema });
-    feed(piMessage("Prose", more), END, "Error: the run ended without a yield result.");
+    feed(piMessage(text, more), END, "Error: the run ended without a yield result.");
     parser.end!();
     assert.equal(of("done")[0].error?.kind, kind);
   }

@@ -43,7 +43,12 @@ export const rig: Rig = {
     const projectSettings = join(relative(site.project, site.cwd), ".gemini/settings.json");
     const hooked = scenes.has("userHook") || scenes.has("projectCode");
     return {
-      env: { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: site.url, TMPDIR: site.cache },
+      env: {
+        GEMINI_API_KEY: "dummy",
+        GOOGLE_GEMINI_BASE_URL: site.url,
+        TMPDIR: site.cache,
+        NODE_COMPILE_CACHE: site.cache,
+      },
       home: {
         ".gemini/settings.json": {
           security: {

@@ -57,6 +57,8 @@ export class OmpParser extends PiParser {
 
   end(): void {
     if (!this.#yields || this.#yielded || !this.#ranToEnd) return;
+    // The model may have written the value in its answer, where the runner looks for it.
+    if (this.answer) return this.report({ type: "done", text: this.answer, recovered: true });
     const message = `The model gave no value that fits the schema: ${this.#complaint ?? "none"}`;
     this.settle({ kind: "schema", message });
   }

@@ -126,6 +126,11 @@ export class PiParser implements Parser {
     this.report({ type: "usage", usage: this.#usage });
   }
 
+  /** The model's latest message, if that was whole. */
+  protected get answer(): string | undefined {
+    return this.#verdict.text;
+  }
+
   /** Ends the turn. `failed` is its error, unless the model's last message has its own. */
   protected settle(failed?: RunError): void {
     if (this.turn !== "own") this.takeUp();
