@@ -193,6 +193,8 @@ export type Report =
   | { type: "prompted" }
   /** Live protocols: the process can take a prompt. */
   | { type: "ready" }
+  /** Live protocols, in place of `ready`: this install cannot speak it, so run the one-off command. */
+  | { type: "unsupported" }
   /** Live protocols: write this value to stdin as one line of JSON. */
   | { type: "send"; value: unknown };
 

@@ -39,6 +39,8 @@ export class Conversation {
   #fingerprint: string | undefined;
   /** Whether another run has added to the session since that process loaded it. */
   #isStale = false;
+  /** Whether the install has shown that each turn must be a run of its own. */
+  #cannotStayLive = false;
   #watch: Disposable | undefined;
   #starting: Promise<void> | undefined;
   #current: { turn: Turn; result: Promise<InvokeResult> } | undefined;
@@ -144,12 +146,15 @@ export class Conversation {
     await this.#disconnect();
     const options = this.#resuming({ ...this.#options, images: undefined });
     const schema = options.schema && (await loadSchema(options.schema)).json;
-    const plan = planLive(this.#definition, options, { use: this.#use, schema });
+    const plan = this.#cannotStayLive
+      ? undefined
+      : planLive(this.#definition, options, { use: this.#use, schema });
     // An agent's conversation would lose its servers with its process, and may edit its own rules.
     const follows = this.#use === "pool" || plan?.request.mode !== "agent";
     this.#fingerprint = plan && follows ? fingerprint(plan) : undefined;
     const connection = plan && await connect(plan, options, limits);
     this.#connection = connection;
+    if (plan && !connection) this.#cannotStayLive = true;
     this.#isStale = false;
     this.#watchSession();
     // What a process leaves when it dies between turns goes at once. `close` reports a failure.

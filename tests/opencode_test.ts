@@ -228,7 +228,7 @@ Deno.test("opencode: a restricted run leaves a project that has plugins", () => 
     assert.equal(verdict("src/app/keys/a"), "deny");
     assert.equal(verdict("/src/app/*", "external_directory"), "allow");
     assert.match(prepare({ files }, { resume: "s" }).refusal!, /trustProject/);
-    assert.ok(!prepare({ files }, { trustProject: true }).args!.includes("--dir"));
+    assert.match(prepare({ files }, { trustProject: true }).refusal!, /debug config" there once/);
   }
 });
 
@@ -344,4 +344,13 @@ Deno.test("opencode: the listing", () => {
   assert.deepEqual(parseModels(""), []);
   assert.equal(parseModels("a/b\na/cut-of"), undefined);
   assert.equal(parseModels("Usage: opencode\n"), undefined);
+});
+
+Deno.test("opencode: a trusted project that it has set up before runs in place", () => {
+  const files = {
+    "/src/app/opencode.json": { $schema: "any", plugin: ["x"] },
+    "/src/app/.opencode/.gitignore": "node_modules",
+    "/src/app/.opencode/node_modules/a": "",
+  };
+  assert.ok(!prepare({ files }, { trustProject: true }).args!.includes("--dir"));
 });

@@ -228,3 +228,17 @@ Deno.test("pi: a process depends on its extensions and instructions, and not on 
   for (const path of read) assert.notDeepEqual(state({ [path]: "New" }), state({ [path]: "Old" }));
   assert.deepEqual(state({ [join(USER, "auth.json")]: "Refreshed" }), state({}));
 });
+
+Deno.test("pi: a restricted run that would install a project's package is refused", () => {
+  const packages = ["./own", "npm:@acme/tools@1", { source: "git:example.com/acme/kit@v1" }];
+  const refusal = (...installed: string[]) => {
+    const files = Object.fromEntries(
+      installed.map((path) => [join(PROJECT, ".pi", path, "a"), ""]),
+    );
+    const host = hostWith({ ...files, [join(PROJECT, ".pi/settings.json")]: { packages } });
+    return pi.prepare!(request({ mode: "readOnly", trustProject: true }), host).refusal;
+  };
+  assert.match(refusal()!, /install npm:@acme\/tools@1/);
+  assert.match(refusal("npm/node_modules/@acme/tools")!, /install git:/);
+  assert.equal(refusal("npm/node_modules/@acme/tools", "git/example.com/acme/kit"), undefined);
+});

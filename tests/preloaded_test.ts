@@ -50,7 +50,7 @@ Deno.test("a process that cannot start says why", () => {
   signedOut.parser.end!();
   assert.equal(signedOut.of("fatal")[0].error.kind, "auth");
   bare.feed("No input provided. Pass a prompt with qwen -p");
-  assert.match(bare.of("fatal")[0].error.message, /without our preload.*invoke with resume/);
+  assert.equal(bare.of("unsupported").length, 1);
 });
 
 Deno.test("a one-off run and a CLI in its sandbox are not kept open", () => {

@@ -169,3 +169,13 @@ posixTest("a live process that fails to start in a passing way is started again"
   await using chat = await reporter(cli(start), { live: {} }).open({ cwd: dir.path });
   assert.equal((await chat.invoke("x")).exitCode, 0);
 });
+
+posixTest(
+  "a conversation resumes on an install that does not speak the live protocol",
+  async () => {
+    const modes = { advisor: { args: ["-c", say({ type: "unsupported" })] } };
+    await using chat = await reporter(cli(), { live: { modes } }).open();
+    await chat.invoke("one");
+    assert.match((await chat.invoke("two")).text, /^from:s1 turn:1/);
+  },
+);

@@ -111,6 +111,16 @@ export function agentFrontMatter(
   });
 }
 
+/** What OpenCode would write in the project as it loads the configuration in `dirs`, if anything. */
+export function firstWrite(dirs: readonly string[], host: Host): string | undefined {
+  const unmarked = projectSources(dirs, host).find(({ config }) => !config?.$schema);
+  if (unmarked) return `add $schema to ${unmarked.name}`;
+  const missing = dotDirs(dirs, host)
+    .flatMap((dir) => [join(dir, ".gitignore"), join(dir, "node_modules")])
+    .find((path) => !host.realPath(path));
+  return missing && `create ${missing}`;
+}
+
 /**
  * A file or folder from which a run in `dir` would import a project's plugins. The search goes past
  * `.git`, as OpenCode's does when that is not a working repository.

@@ -91,7 +91,7 @@ export const opencode: HarnessDefinition = {
     "Read-only mode has no shell and no web tool. It reads the project, `addDirs` and what the user's `external_directory` rules allow, and follows no link out of those. A rule on `read` binds `grep` too. One that asks about particular files denies them, as OpenCode's own does for `.env` files.",
     "Every run loads a private plugin, so the first waits for OpenCode to install `@opencode-ai/plugin`, or for 10 s where npm is silent. With `--pure` or `OPENCODE_PURE`, read-only mode is refused, `usage` leaves out subagents, and an answer of over 64 KiB can fail as `incomplete`.",
     "An agent approves whatever a rule would ask about. It is the user's default agent, so it cannot edit when that is `plan`.",
-    "Where OpenCode loads the project's configuration, as an agent or with `trustProject`, it adds `$schema` to it and installs packages in `.opencode`. An agent also writes the project's id to `.git/opencode`.",
+    "The first time that OpenCode loads a project's configuration, it adds `$schema` to it and installs packages in `.opencode`. A restricted run with `trustProject` is refused until that has happened. An agent also writes the project's id to `.git/opencode`.",
     "A one-off run's text arrives when a message is finished. A tool call always arrives together with its result. The experimental background subagents are turned off.",
     "`stderr` holds OpenCode's log, the only place that shows a retry.",
     "`model` takes `provider/id`. `effort` names a variant of the model, and one that it lacks gives a warning. Images for a model that takes none fail the run as `model`.",

@@ -10,6 +10,7 @@ import { projectRoot, repositoryRoot } from "../shared/project.ts";
 import {
   agentFrontMatter,
   findPlugins,
+  firstWrite,
   INLINE,
   projectDirs,
   projectSources,
@@ -95,6 +96,13 @@ function restrict(request: Request, host: Host): Draft {
   const sources = [userSources(os, host), projectSources(dirs, host)];
   const refusal = unreadable(sources.flat());
   if (refusal) return { refusal };
+  const write = trustProject && firstWrite(dirs, host);
+  if (write) {
+    return {
+      refusal: `would ${write} as it loads the project, which this mode forbids; ` +
+        'run "opencode debug config" there once, or retry without trustProject',
+    };
+  }
   const [user, project] = sources.map((list) => list.map(({ config }) => config!));
   const loaded = merge(...user, ...trustProject ? project : []);
   const usual = str(loaded.default_agent) ?? "build";

@@ -108,11 +108,13 @@ export const rig: Rig = {
         ...when("projectDeny", { "opencode.json": { permission: SECRET } }),
         ...when("projectCode", {
           ...installed(".opencode"),
+          ".opencode/.gitignore": "node_modules\n",
           ".opencode/plugins/found.js": planted,
           ".opencode/tools/tool.js": planted,
           "named.js": planted,
           "bunfig.toml": 'preload = ["./named.js"]\n',
           "opencode.json": {
+            $schema: "https://opencode.ai/config.json",
             plugin: ["./named.js"],
             mcp: { local: { type: "local", command: ["touch", site.projectMark] } },
           },

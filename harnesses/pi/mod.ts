@@ -64,7 +64,7 @@ export const pi: HarnessDefinition = {
     "The user's own extensions run in every mode, so their hooks and blocks hold. The restricted modes start no MCP server and offer no extension's tool, unless it replaces `read`, `grep`, `find` or `ls`.",
     "Read-only mode has no shell and no web tool, and can read any file that the user can. `addDirs` only tells the model about the folders.",
     "`grep` and `find` need `rg` and `fd`, which Pi downloads when they are missing.",
-    "The restricted modes save no session in the project, whatever `sessionDir` says, and cannot resume one that is saved there. With `trustProject`, Pi installs the project's missing packages in `.pi`.",
+    "The restricted modes save no session in the project, whatever `sessionDir` says, and cannot resume one that is saved there. With `trustProject`, they are refused while the project has packages that Pi would install in `.pi`.",
     "A one-off run trims the white space around its prompt. A prompt that begins with `/` gets a first line with a zero-width space, and a warning, since nothing else stops Pi from running it as a command, skill or template.",
     "`resume` takes a whole session id, in the directory where the session began. A session resumed as an agent gets the `defaultTools` back, but not an extension's or MCP tool that a restricted turn took away.",
     "A prompt with images fails on a model that takes none.",

@@ -34,10 +34,33 @@ function imageRefusal(request: Request, dirs: readonly string[], host: Host): st
   return `would send no image; turn off images.blockImages in ${join(dir, "settings.json")}`;
 }
 
+/** With a project trusted, Pi installs the packages that it lacks in its own `.pi` folder. */
+function installRefusal({ mode, cwd, trustProject }: Request, host: Host): string | undefined {
+  if (mode === "agent" || !trustProject) return;
+  const dir = join(cwd, ".pi");
+  const entries = [readJson(dir, "settings.json", host).packages].flat();
+  const missing = strings(entries.map((entry) => obj(entry).source ?? entry)).find((source) => {
+    const name = /^npm:(@?[^@]+)/.exec(source)?.[1];
+    if (name) return !host.realPath(join(dir, "npm", "node_modules", name));
+    const repository = /^(?:git|https?|ssh):.*\/([^/@]+?)(?:\.git)?(?:@[^/]*)?$/.exec(source)?.[1];
+    return repository && !holds(join(dir, "git"), repository, host);
+  });
+  return missing && `would install ${missing} in ${dir}, which this mode forbids; ` +
+      "start pi there once, or retry without trustProject";
+}
+
+/** A clone is kept under its server's name and its owner's. */
+function holds(dir: string, name: string, host: Host, depth = 3): boolean {
+  const names = depth > 0 ? host.list(dir) : [];
+  return names.includes(name) ||
+    names.some((next) => holds(join(dir, next), name, host, depth - 1));
+}
+
 export function prepare(request: Request, host: Host, live = false): Preparation {
   const dirs = configDirs(request, host);
   const session = placeSession(request, host);
-  const refusal = resumeRefusal(request) ?? session.refusal ?? imageRefusal(request, dirs, host);
+  const refusal = resumeRefusal(request) ?? session.refusal ?? installRefusal(request, host) ??
+    imageRefusal(request, dirs, host);
   if (refusal) return { refusal };
 
   const userDir = userDirOf(request, host);

@@ -110,9 +110,8 @@ export class PreloadedParser implements LiveParser {
 
   stderr(line: string): void {
     if (this.#started || !NO_INPUT.test(line)) return this.#parser.stderr?.(line);
-    const message = "The CLI ran without our preload, which keeps it open; install it from npm " +
-      "and run it on Node 22.15 or later, or use invoke with resume";
-    this.#report({ type: "fatal", error: { kind: "failed", message } });
+    // The CLI ran without our preload, as a standalone binary does.
+    this.#report({ type: "unsupported" });
   }
 
   end(): void {

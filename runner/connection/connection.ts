@@ -24,6 +24,9 @@ const DISCARD_MS = 5000;
 /** A connection is `dead` once it will take no more prompts, even before its process has gone. */
 export type State = "starting" | "idle" | "busy" | "interrupting" | "dead";
 
+/** What may work where a live process failed to start. */
+export type Remedy = "startAgain" | "runOneOff";
+
 /**
  * One process of a CLI. It is the one place that routes a report: to the turn whose prompt it
  * belongs to, or to none. Its owner decides when it ends, and what may survive it.
@@ -42,7 +45,7 @@ export class Connection {
   #exit: Exit | undefined;
   /** What went wrong while there was no turn to fail. */
   #failure: RunError | undefined;
-  #mayTryAgain = false;
+  #remedy: Remedy | undefined;
   /** The turn in hand. One that was stopped, or is the process's last, stays for its last output. */
   #turn: Turn | undefined;
   /** Its prompt, until the CLI is free to take it. */
@@ -107,9 +110,8 @@ export class Connection {
     return this.#failure ?? exitFailure(remains) ?? noFinalEvent(remains);
   }
 
-  /** Whether it failed to start in a way that a new process may not. */
-  get mayTryAgain(): boolean {
-    return this.#mayTryAgain;
+  get remedy(): Remedy | undefined {
+    return this.#remedy;
   }
 
   /** What `stop` spared. */
@@ -321,6 +323,9 @@ export class Connection {
       case "ready":
         if (this.#state === "starting") this.#enter("idle");
         return;
+      case "unsupported":
+        this.#remedy ??= "runOneOff";
+        return this.fail({ kind: "failed", message: "The CLI does not speak its live protocol" });
       case "fatal":
         return this.fail(report.error);
       case "session":
@@ -346,7 +351,7 @@ export class Connection {
     if (this.#state === "interrupting") return this.#rest();
     if (this.#answering) return this.#answering.report(report);
     if (report.error && !this.#prompted && !this.#unprompted) {
-      this.#mayTryAgain = report.again === true && !this.#failure;
+      if (report.again && !this.#failure) this.#remedy ??= "startAgain";
       return this.fail(report.error);
     }
     this.#unprompted = false;

@@ -52,7 +52,7 @@ function hasOwnFloor({ definition, spec }: Plan, options: InvokeOptions): boolea
 
 /**
  * Starts a live process, and waits under `limits` until it can take a prompt or has failed. Gives
- * none when the CLI is too old to be driven this way, and may not be for a one-off command.
+ * none when this install cannot be driven that way, and may yet run a one-off command.
  */
 export async function connect(
   plan: Plan,
@@ -72,8 +72,9 @@ export async function connect(
       const isTooOld = await launch(connection, options);
       await connection.started;
       if (!connection.isAlive) await connection.close();
+      if (connection.remedy === "runOneOff" && !isStopped) return undefined;
       if (isTooOld && hasOwnFloor(plan, options)) return undefined;
-      const ms = connection.mayTryAgain && !isStopped ? backoffMs(tries) : undefined;
+      const ms = connection.remedy === "startAgain" && !isStopped ? backoffMs(tries) : undefined;
       if (ms === undefined) return connection;
       connection = new Connection(plan);
       await waitFor(connection.ended, { ms });
