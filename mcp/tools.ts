@@ -1,7 +1,8 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../runner/version.ts";
-import { getHarness, listHarnesses } from "../runner/registry.ts";
+import type { Mode } from "../harnesses/types.ts";
+import { idsWith, knownIds, loadHarness } from "../runner/known.ts";
 import { refuse } from "../runner/errors.ts";
 import { MAX_TIMEOUT_MS, modeOf, refuseNested } from "../runner/plan/options.ts";
 import { MODE_LABELS, modeLabels, summarize } from "../runner/summary.ts";
@@ -52,16 +53,14 @@ async function attend(
 }
 
 function describeRun(allowed: readonly string[]): string {
-  const having = (mode: string) =>
-    listHarnesses().filter((harness) => modeLabels(harness).includes(mode)).map(({ id }) => id)
-      .join(", ");
+  const having = (mode: Mode) => idsWith(mode).join(", ");
   return [
     "Ask another coding-agent CLI. Pick the narrowest mode that can do the task:",
     `- Neither flag: an advisor that sees only your prompt, so paste in what it needs (${
       having("advisor")
     }).`,
     allowed.includes("read-only") &&
-    `- readOnly: true: it reads the project and changes nothing (${having("read-only")}).`,
+    `- readOnly: true: it reads the project and changes nothing (${having("readOnly")}).`,
     allowed.includes("agent") &&
     "- tools: true: it edits files, runs commands and has the network (any id).",
     'A long run returns status "running" and a runId for harnesses_wait.',
@@ -102,7 +101,7 @@ export function createServer({ jobs, maxMode, waitMs, nested }: Settings): McpSe
   }, async ({ id, prompt, timeoutSeconds, ...options }, context) => {
     refuseNested();
     if (nested) refuseNested("harness");
-    const harness = getHarness(id);
+    const harness = await loadHarness(id);
     const mode = MODE_LABELS[modeOf(options)];
     if (!allowed.includes(mode) || !writes && !modeLabels(harness).includes(mode)) {
       const widest = modeLabels(harness).findLast((label) => allowed.includes(label));
@@ -165,7 +164,8 @@ export function createServer({ jobs, maxMode, waitMs, nested }: Settings): McpSe
     }),
     annotations: { ...READS, openWorldHint: true },
   }, async ({ id, search, offset = 0 }, { mcpReq: { signal } }) => {
-    const listing = getHarness(id).listModels({ search, signal, timeoutMs: LISTING_TIMEOUT_MS });
+    const harness = await loadHarness(id);
+    const listing = harness.listModels({ search, signal, timeoutMs: LISTING_TIMEOUT_MS });
     const { models, error } = await listing;
     if (error) return errorReply(`Error (${error.kind}): ${error.message}`);
     const end = offset + MODELS_PER_PAGE;
@@ -187,7 +187,7 @@ export function createServer({ jobs, maxMode, waitMs, nested }: Settings): McpSe
     }),
     annotations: { ...READS, openWorldHint: false },
   }, async () => {
-    const all = await Promise.all(listHarnesses().map(summarize));
+    const all = await Promise.all(knownIds().map((id) => loadHarness(id).then(summarize)));
     const capped = all.map((one) => ({
       ...one,
       modes: one.modes.filter((mode) => allowed.includes(mode)),

@@ -7,8 +7,11 @@ import { compareAll } from "./compare.ts";
 import { refuse, show } from "./errors.ts";
 import { firstAnswer } from "./fallback.ts";
 import { Harness } from "./harness.ts";
+import { knownIds, LOADED, refuseUnknown } from "./known.ts";
 
-const harnesses = new Map(BUILT_IN.map((definition) => [definition.id, new Harness(definition)]));
+for (const definition of BUILT_IN) {
+  if (!LOADED.has(definition.id)) LOADED.set(definition.id, new Harness(definition));
+}
 
 /**
  * Gives the harness with this id, and throws for an unknown one.
@@ -21,8 +24,7 @@ const harnesses = new Map(BUILT_IN.map((definition) => [definition.id, new Harne
  * ```
  */
 export function getHarness(id: string): Harness {
-  return harnesses.get(id) ??
-    refuse(`Unknown harness ${show(id)}: the ids are ${[...harnesses.keys()].join(", ")}`);
+  return LOADED.get(id) ?? refuseUnknown(id);
 }
 
 /**
@@ -36,7 +38,7 @@ export function getHarness(id: string): Harness {
  * ```
  */
 export function listHarnesses(): Harness[] {
-  return [...harnesses.values()];
+  return knownIds().map(getHarness);
 }
 
 /**
@@ -52,11 +54,11 @@ export function listHarnesses(): Harness[] {
 export function registerHarness(definition: HarnessDefinition): Harness {
   const problem = definitionProblem(definition);
   if (problem) refuse(`Cannot register the harness: ${problem}`);
-  if (harnesses.has(definition.id)) {
+  if (LOADED.has(definition.id)) {
     refuse(`Cannot register the harness: the id ${show(definition.id)} is taken`);
   }
   const harness = new Harness(definition);
-  harnesses.set(harness.id, harness);
+  LOADED.set(harness.id, harness);
   return harness;
 }
 

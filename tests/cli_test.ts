@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 import manifest from "../deno.json" with { type: "json" };
-import { LOADERS } from "../cli/load.ts";
-import { getHarness } from "../mod.ts";
 import { printable } from "../cli/output.ts";
 import { ended, machine } from "./support/host.ts";
 import {
@@ -192,8 +190,4 @@ posixTest("the demo replays a run, and says so", async () => {
   const { code, stdout } = await ended(home.host(`await import("${ROOT}/fake_clis/demo.ts");`));
   assert.equal(code, 0);
   assert.match(stdout, /replay[^]*I have read it\./);
-});
-
-Deno.test("the definition that a command loads alone is the registry's", async () => {
-  for (const [id, load] of LOADERS) assert.equal(await load(), getHarness(id).definition);
 });

@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
+import { BUILT_IN } from "../harnesses/built_in.ts";
+import { CATALOG } from "../harnesses/catalog.ts";
 import { ROOT } from "./support/stand_in.ts";
 
 /** Each import of one of our modules by one in `folder`, as two paths from the root. */
@@ -22,7 +24,7 @@ const cliOf = (path) => /^harnesses\/(?!shared\/|protocols\/)(\w+)\//.exec(path)
 Deno.test("a definition imports neither the runner nor another CLI's folder", () => {
   const wrong = importsIn("harnesses").filter(([from, to]) =>
     !to.startsWith("harnesses/") ||
-    cliOf(to) && cliOf(to) !== cliOf(from) && from !== "harnesses/built_in.ts"
+    cliOf(to) && cliOf(to) !== cliOf(from) && !/^harnesses\/(built_in|catalog)\.ts$/.test(from)
   );
   assert.deepEqual(wrong, []);
 });
@@ -34,4 +36,13 @@ Deno.test("the runner names no CLI", () => {
 Deno.test("the command line and the MCP server use no turn or connection", () => {
   const inside = /^runner\/(turn\/|connection\/(?!lines)|invoke|conversation|pool)/;
   assert.deepEqual(["cli", "mcp"].flatMap(importsIn).filter(([, to]) => inside.test(to)), []);
+});
+
+Deno.test("the catalog names each built-in harness, with its modes", async () => {
+  assert.deepEqual([...CATALOG.keys()], BUILT_IN.map(({ id }) => id));
+  for (const definition of BUILT_IN) {
+    const { modes, load } = CATALOG.get(definition.id);
+    assert.equal(await load(), definition);
+    assert.deepEqual(modes, Object.keys(definition.modes));
+  }
 });
