@@ -90,14 +90,25 @@ function prompted() {
   reply({ authMethods: [{ id: "grok.com" }, { id: "cached_token" }] });
   reply({});
   reply({ sessionId: SESSION });
-  parser.prompt({ prompt: "Hi", images: [] });
-  const prompt = sent().at(-1)!;
+  const ask = () => {
+    parser.prompt({ prompt: "Hi", images: [] });
+    const call = sent().at(-1)!;
+    return {
+      promptId: obj(obj(call.params)._meta).promptId,
+      answer: (_meta?: Json) => reply({ stopReason: "end_turn", _meta }, call),
+      fail: (data: Json) => parser.event({ id: call.id, error: { code: -32603, data } }),
+    };
+  };
   return {
+    ...ask(),
+    ask,
     sent,
     reply,
     interrupt: () => parser.interrupt!(),
-    promptId: obj(obj(prompt.params)._meta).promptId,
-    answer: () => reply({ stopReason: "end_turn" }, prompt),
+    costs: () =>
+      reports.flatMap((report) => report.type === "usage" ? report.usage.costUsd ?? [] : []),
+    says: (promptId: unknown, text: string) =>
+      tell("session/update", { update: chunk(text), _meta: { promptId } }),
     runs: (runningPromptId: unknown) => tell("_x.ai/queue/changed", { runningPromptId }),
     update: (update: Json, sessionId = SESSION) => tell("session/update", { sessionId, update }),
     numbered: (place: number, update: Json) =>
@@ -158,6 +169,50 @@ Deno.test("grok: a prompt that waits behind a turn of Grok's own gets only its o
     ...["unprompted", "0 tasks", "News", "done"],
     ...["prompted", "Answer", "done"],
   ]);
+});
+
+Deno.test("grok: what a reply overtook is no part of the next turn, whenever it comes", () => {
+  for (const late of ["start", "words", "end"]) {
+    for (let moment = 0; moment < 5; moment++) {
+      const acp = prompted();
+      acp.fail({ message: "Unauthorized (401)" });
+      let next: ReturnType<typeof acp.ask>;
+      const steps: (() => unknown)[] = [
+        () => next = acp.ask(),
+        () => acp.runs(next.promptId),
+        () => acp.says(next.promptId, "Written"),
+        () => acp.update(ended(next.promptId)),
+      ];
+      steps.splice(moment, 0, () => {
+        if (late === "start") acp.runs(acp.promptId);
+        else if (late === "words") acp.says(acp.promptId, "Stale");
+        else acp.update(ended(acp.promptId));
+      });
+      for (const step of steps) step();
+      const streamed = ["prompted", "done", "prompted", "Written"];
+      assert.deepEqual(acp.story(), streamed, `a late ${late} before step ${moment}`);
+      next!.answer();
+      assert.deepEqual(acp.story(), [...streamed, "done"]);
+    }
+  }
+});
+
+Deno.test("grok: a turn's cost counts once, whether its end or its reply comes first", () => {
+  const usage = { costUsdTicks: 5e9 };
+  for (const fails of [false, true]) {
+    for (const replyFirst of [false, true]) {
+      const acp = prompted();
+      const end = () => acp.update({ ...ended(acp.promptId), usage });
+      acp.runs(acp.promptId);
+      if (!replyFirst) end();
+      if (fails) acp.fail({ message: "Broken", promptUsage: usage });
+      else acp.answer({ usage });
+      assert.deepEqual(acp.costs(), [0.5]);
+      acp.runs(acp.ask().promptId);
+      if (replyFirst) end();
+      assert.deepEqual(acp.costs(), [0.5]);
+    }
+  }
 });
 
 Deno.test("grok: a failed attempt's words are dropped when they come after its retry's notice", () => {

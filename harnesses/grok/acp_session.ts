@@ -12,6 +12,7 @@ import { Tasks } from "./tasks.ts";
 const TICKS_PER_USD = 1e10;
 /** How the id of a turn begins that answers a prompt of ours. */
 const OURS = "harnesses-";
+const WORDS = new Set<unknown>(["agent_message_chunk", "agent_thought_chunk"]);
 
 const isOurs = (turnId: unknown) => str(turnId)?.startsWith(OURS) === true;
 
@@ -24,7 +25,10 @@ export class AcpSession {
   readonly #report: (report: Report) => void;
   readonly #host: Host;
   readonly #tasks = new Tasks();
-  #awaitsReply = false;
+  /** The ids of the prompts that Grok has replied to. */
+  readonly #answered = new Set<unknown>();
+  /** The id of our prompt, until Grok has replied to it. */
+  #awaitedId: string | undefined;
   #isStopping = false;
   /** The id of the turn that runs now, ours or Grok's own. */
   #runningId: string | undefined;
@@ -45,16 +49,16 @@ export class AcpSession {
 
   /** `name` tells this prompt from every other of the session. */
   prompt(name: string, prompt: readonly Json[], outputSchema: unknown): void {
-    this.#awaitsReply = true;
+    this.#awaitedId = OURS + name;
     this.#usage = {};
     this.#tasks.beginTurn();
     // Without `verbatim`, a long prompt is cut down to an excerpt.
-    const _meta = { verbatim: true, promptId: OURS + name, outputSchema };
+    const _meta = { verbatim: true, promptId: this.#awaitedId, outputSchema };
     this.#rpc.call(
       "session/prompt",
       { sessionId: this.id, prompt, _meta },
-      (reply) => this.#replied(this.#errorFor(reply.stopReason), obj(reply._meta).structuredOutput),
-      (error) => this.#replied(reports.rpcError(error)),
+      (reply) => this.#replied(this.#errorFor(reply.stopReason), obj(reply._meta)),
+      (error) => this.#replied(reports.rpcError(error), { usage: obj(error.data).promptUsage }),
     );
   }
 
@@ -73,8 +77,19 @@ export class AcpSession {
   notification(method: string, params: Json): void {
     if (this.#held) this.#held.push([method, params]);
     else if (params.sessionId !== this.id) this.#otherSession(obj(params.update));
+    else if (this.#isLate(params)) this.#report({ type: "keepalive" });
     else if (method === "_x.ai/queue/changed") this.#turnRuns(str(params.runningPromptId));
     else this.#update(obj(params.update), placeOf(params._meta));
+  }
+
+  /**
+   * Whether this tells of the start, words or end of a turn that has had its reply. A reply can
+   * overtake those, so they may come even after the next prompt.
+   */
+  #isLate({ runningPromptId, update, _meta }: Json): boolean {
+    const { sessionUpdate, prompt_id } = obj(update);
+    if (sessionUpdate === "turn_completed") return this.#answered.has(prompt_id);
+    return this.#answered.has(WORDS.has(sessionUpdate) ? obj(_meta).promptId : runningPromptId);
   }
 
   /** A subagent's words are its own, but its requests count. */
@@ -121,6 +136,11 @@ export class AcpSession {
     this.#report({ type: "usage", usage: this.#usage });
   }
 
+  #countCost(usage: unknown): void {
+    const ticks = num(obj(usage).costUsdTicks);
+    if (ticks) this.#count({ costUsd: ticks / TICKS_PER_USD });
+  }
+
   #turnRuns(id: string | undefined): void {
     if (!id || id === this.#runningId) return this.#report({ type: "keepalive" });
     this.#runningId = id;
@@ -137,9 +157,8 @@ export class AcpSession {
   }
 
   #turnEnded({ prompt_id, stop_reason, agent_result, error_kind, usage }: Json): void {
-    const ticks = num(obj(usage).costUsdTicks);
-    if (ticks) this.#count({ costUsd: ticks / TICKS_PER_USD });
-    if (this.#awaitsReply && isOurs(prompt_id)) {
+    this.#countCost(usage);
+    if (this.#awaitedId && isOurs(prompt_id)) {
       this.#held = [];
     } else if (this.#runningId && prompt_id === this.#runningId) {
       const message = agent_result ?? stop_reason;
@@ -152,14 +171,17 @@ export class AcpSession {
     return this.#blocked ?? stopError(stopReason) ?? this.#flaw;
   }
 
-  #replied(error: RunError | undefined, output?: unknown): void {
-    const held = this.#held ?? [];
+  #replied(error: RunError | undefined, { usage, structuredOutput }: Json): void {
+    const held = this.#held;
     this.#held = undefined;
     // A prompt that was turned away at once may have found Grok in a turn of its own.
     if (!isOurs(this.#runningId)) this.#report({ type: "prompted" });
-    this.#awaitsReply = false;
-    this.#done(error, output ?? undefined);
-    for (const [method, params] of held) this.notification(method, params);
+    // The reply has overtaken the turn's end, which states the same cost.
+    if (!held) this.#countCost(usage);
+    this.#answered.add(this.#awaitedId);
+    this.#awaitedId = undefined;
+    this.#done(error, structuredOutput ?? undefined);
+    for (const [method, params] of held ?? []) this.notification(method, params);
   }
 
   #done(error: RunError | undefined, output?: unknown): void {
@@ -172,7 +194,7 @@ export class AcpSession {
 
   #settleStop(): void {
     const hasSubagent = this.#tasks.ofThisTurn.some(([, { kind }]) => kind === "subagent");
-    if (this.#awaitsReply || this.#runningId || hasSubagent) return;
+    if (this.#awaitedId || this.#runningId || hasSubagent) return;
     this.#isStopping = false;
     this.#tasks.forget(this.#tasks.due);
     this.#report({ type: "background", tasks: this.#tasks.all });
@@ -190,7 +212,7 @@ export class AcpSession {
    * A session takes its commands in order, so a turn that has not begun after two more never will.
    */
   #awaitWake(questions = 2, due = this.#tasks.due): void {
-    if (this.#runningId || this.#awaitsReply || due.length === 0) return;
+    if (this.#runningId || this.#awaitedId || due.length === 0) return;
     if (questions === 0) {
       this.#tasks.forget(due);
       return this.#report({ type: "background", tasks: this.#tasks.all });
