@@ -137,6 +137,7 @@ export class Conversation {
     if (!connection) return void locate(this.#definition, this.#options);
     if (connection.isAlive) return;
     this.#connection = undefined;
+    this.#watchSession();
     const message = `Cannot open ${this.#definition.id}: ${connection.failure.message}`;
     throw new HarnessError("spawn", message, { cause: connection.failure });
   }
