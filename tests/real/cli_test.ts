@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { getHarness } from "../../mod.ts";
-import { installable } from "../../scripts/clis.ts";
+import { installable, ROOT } from "../../scripts/clis.ts";
 import { cli, rigOf, sandboxFor } from "./support.ts";
 
 const FLAGS = { advisor: [], readOnly: ["--read-only"], agent: ["--tools"] };
@@ -33,15 +33,16 @@ Deno.test("with a wrong key, Claude ends after two of its eleven tries", async (
   assert.ok(sandbox.model.requests.length <= 3);
 });
 
-for (const id of ["claude", "codex", "pi"]) {
+for (const id of installable().map(({ id }) => id)) {
   Deno.test(`${id} runs in each mode under the flags that permissions prints`, async () => {
     await using sandbox = await sandboxFor(id);
     sandbox.model.play([{ text: "Scripted answer" }]);
     const flags = (await cli(sandbox, "permissions", id)).stdout.trim().split(" ");
-    const script = `${sandbox.root}/host.ts`;
+    const [script, config] = ["host.ts", "deno.json"].map((name) => `${sandbox.root}/${name}`);
+    Deno.writeTextFileSync(config, JSON.stringify({ links: [ROOT] }));
     Deno.writeTextFileSync(
       script,
-      `import { getHarness } from "${import.meta.resolve("../../mod.ts")}";
+      `import { getHarness } from "@agntn/harnesses";
       const harness = getHarness("${id}");
       for (const options of [{}, { readOnly: true }, { tools: true }]) {
         if (harness.invocationError(options)) continue;
@@ -52,11 +53,12 @@ for (const id of ["claude", "codex", "pi"]) {
       }`,
     );
     const { stdout, stderr } = await new Deno.Command(Deno.execPath(), {
-      args: ["run", "--no-prompt", "--no-config", ...flags, script],
+      args: ["run", "--quiet", "--no-prompt", "--config", config, ...flags, script],
       cwd: sandbox.site.project,
       env: sandbox.env,
       clearEnv: true,
     }).output();
-    assert.match(Buffer.concat([stdout, stderr]).toString(), /^(Scripted answer\n){4,6}$/);
+    const runs = 2 * Object.keys(getHarness(id).definition.modes).length;
+    assert.equal(Buffer.concat([stdout, stderr]).toString(), "Scripted answer\n".repeat(runs));
   });
 }

@@ -84,7 +84,7 @@ export async function playEpisode({ harness, rig, cache }, { mode, way, turns })
         ...seen,
         rig,
         site: sandbox.site,
-        waits: way !== "conversation" || !harness.definition.live,
+        waits: way !== "conversation" || !harness.definition.live?.modes[mode],
         remembered: continues ? answered : [],
         forbidden: continues ? [] : asked,
       });
