@@ -74,7 +74,7 @@ export const qwen: HarnessDefinition = {
     "That preload also keeps the CLI open for a conversation or a pool, which fail without it and say so. There the model is not woken when a background command ends. In the CLI's sandbox, each turn is resumed.",
     "`effort` and `images` are refused. The CLI has no flag for either, and drops an `@path` image without a word when the file is ignored.",
     "At the output limit, the CLI first asks for the whole answer again, and after that for the rest.",
-    "The CLI takes a stream whose second piece repeats its first for one that resends all its text, and keeps that text once.",
+    "Some providers resend all the text so far in each piece of a stream. So when a piece begins with all the text before it, the CLI keeps that text once, whatever the provider: `1` and then `10` give `10`.",
     "After its answer, the CLI asks the model what to remember. That request is not in `usage`. A one-off run waits a second for it, and then stops it. The CLI runs no `SessionEnd` hook in this mode.",
   ],
   rig: () => import("./rig.ts"),
