@@ -9,6 +9,8 @@ import {
   type SpawnOptions,
 } from "./spawned.ts";
 
+/** Each spawn forks the host and so costs more as its memory grows. Most pipes carry little. */
+const FIRST_READ_BYTES = 2 * 1024;
 const READ_BYTES = 64 * 1024;
 
 // Under a scoped --allow-run, Deno refuses to spawn while one of these has a value.
@@ -36,10 +38,12 @@ function envOptions(changes: Environment = {}): { env: Record<string, string>; c
 function read(stream: ReadableStream<Uint8Array>, onBytes: OnBytes): Reading {
   const reader = stream.getReader({ mode: "byob" });
   const pump = async () => {
-    for (let buffer = new ArrayBuffer(READ_BYTES);;) {
+    for (let buffer = new ArrayBuffer(FIRST_READ_BYTES);;) {
       const { value, done } = await reader.read(new Uint8Array(buffer));
       if (done) return;
-      buffer = value.buffer;
+      buffer = value.length === FIRST_READ_BYTES && value.buffer.byteLength < READ_BYTES
+        ? new ArrayBuffer(READ_BYTES)
+        : value.buffer;
       const pause = onBytes(value);
       if (pause) await pause;
     }
