@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Host, Preparation, Request } from "../definition.ts";
-import { addDirsRefusal, filesIn } from "../shared/gemini_family.ts";
+import { addDirsRefusal } from "../shared/gemini_family.ts";
+import { filesIn } from "../shared/paths.ts";
 import { preload } from "../shared/preload.ts";
 import { prepareAdvisor } from "./advisor.ts";
 import { instructionsOf } from "./instructions.ts";

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
 import { obj } from "../shared/json.ts";
 import { parseJsonc } from "../shared/jsonc.ts";
+import { filesIn } from "../shared/paths.ts";
 import { mainCheckout, projectDirs } from "../shared/project.ts";
 import { projectInstructions, userInstructions } from "./instructions.ts";
 import { copilotHome } from "./session_log.ts";
@@ -26,7 +27,7 @@ function setup(request: Request, host: Host): Setup {
   const own = projectDirs(request.cwd, host);
   const dirs = [...new Set([mainCheckout(own[0], host), ...own, ...request.addDirs])];
   const config = read(join(home, "config.json"));
-  const hooks = host.list(join(home, "hooks")).sort().map((name) => join(home, "hooks", name));
+  const hooks = filesIn(join(home, "hooks"), host);
   return {
     user: [
       Object.fromEntries(CONFIG_KEYS.map((key) => [key, config[key]])),

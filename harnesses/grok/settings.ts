@@ -1,6 +1,7 @@
 // The files from which Grok takes its settings, rules and hooks.
 import { join } from "node:path";
 import type { Host, Request } from "../definition.ts";
+import { filesIn } from "../shared/paths.ts";
 import { userDir } from "./home.ts";
 
 const GROK_FILES = [
@@ -10,9 +11,8 @@ const GROK_FILES = [
 const VENDOR_FILES = [".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json"];
 const PLUGIN_FOLDERS = ["plugins", "installed-plugins"];
 
-function filesIn(grokDir: string, host: Host): string[] {
-  const inside = (folder: string) =>
-    host.list(join(grokDir, folder)).sort().map((name) => join(grokDir, folder, name));
+function settingsIn(grokDir: string, host: Host): string[] {
+  const inside = (folder: string) => filesIn(join(grokDir, folder), host);
   return [
     ...GROK_FILES.map((name) => join(grokDir, name)),
     ...inside("hooks"),
@@ -29,7 +29,7 @@ export function settingsFiles(
   const grokDirs = [userDir(request, host), ...projectDirs.map((dir) => join(dir, ".grok"))];
   const vendorDirs = [host.home() ?? request.cwd, ...projectDirs];
   return [
-    ...grokDirs.flatMap((dir) => filesIn(dir, host)),
+    ...grokDirs.flatMap((dir) => settingsIn(dir, host)),
     ...vendorDirs.flatMap((dir) => VENDOR_FILES.map((name) => join(dir, name))),
   ];
 }

@@ -3,7 +3,7 @@ import { join, parse } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
 import { defined, isObject, parseJson } from "../shared/json.ts";
 import { parseJsonc } from "../shared/jsonc.ts";
-import { ancestors } from "../shared/paths.ts";
+import { ancestors, filesIn } from "../shared/paths.ts";
 import { repositoryRoot } from "../shared/project.ts";
 
 /** One source of configuration. `config` is absent when the source cannot be parsed. */
@@ -143,7 +143,7 @@ export function startupFiles({ cwd, os }: Request, host: Host): unknown {
     .filter((config) => Object.keys(config).length > 0);
   const files = [xdgDir("config", host), ...userDirs(host), ...dotDirs(dirs, host)]
     .flatMap((dir) => [...AGENT_FOLDERS, ...CODE_FOLDERS].map((name) => join(dir, name)))
-    .flatMap((dir) => host.list(dir).sort().map((name) => join(dir, name)));
+    .flatMap((dir) => filesIn(dir, host));
   return [configs, files.map((file) => [file, host.read(file)])];
 }
 

@@ -1,8 +1,8 @@
 // What Qwen Code reads only as it starts.
 import { join } from "node:path";
 import type { Host, Json, Request } from "../definition.ts";
-import { filesIn, instructionNames, readSettings } from "../shared/gemini_family.ts";
-import { agentDir } from "../shared/paths.ts";
+import { instructionNames, readSettings } from "../shared/gemini_family.ts";
+import { agentDir, filesIn } from "../shared/paths.ts";
 import { projectDirs } from "../shared/project.ts";
 
 const INSTRUCTIONS = ["QWEN.md", "AGENTS.md", ".qwen/QWEN.local.md"];

@@ -11,10 +11,6 @@ export function readSettings(dir: string, host: Host): Json {
   return obj(parseJsonc(host.read(join(dir, "settings.json")) ?? ""));
 }
 
-export function filesIn(dir: string, host: Host): string[] {
-  return host.list(dir).sort().map((name) => join(dir, name));
-}
-
 /** The names that these settings give to instructions files. */
 export function instructionNames(settings: readonly Json[]): string[] {
   return strings(settings.flatMap(({ context }) => obj(context).fileName)).map((name) =>

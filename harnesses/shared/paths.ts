@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Host, Request } from "../definition.ts";
 
 /** `dir` and each directory above it, nearest first. */
@@ -10,6 +10,11 @@ export function ancestors(dir: string): string[] {
 export function isInside(dir: string, path: string): boolean {
   const steps = relative(dir, path);
   return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
+}
+
+/** The paths of what `dir` holds, in the order of their names. */
+export function filesIn(dir: string, host: Host): string[] {
+  return host.list(dir).sort().map((name) => join(dir, name));
 }
 
 /** The user's configuration folder, which `variable` can move from `usual` in their home. */
